@@ -1,0 +1,55 @@
+//! One named stream of bytes, opened only when its turn comes.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::error::Result;
+
+/// The bytes of an input, as they are stored.
+pub type Bytes = Box<dyn Read + Send>;
+
+/// A file, a pipe or a remote object.
+pub struct Input {
+    /// What rows and messages call it. It never holds a credential.
+    pub name: String,
+    /// Its length in bytes, where that is known before it is read.
+    pub size: Option<u64>,
+    /// Found in a directory or a listing: if it holds something else, it is skipped.
+    pub discovered: bool,
+    open: Box<dyn FnOnce() -> Result<Bytes> + Send>,
+}
+
+impl Input {
+    pub fn new(name: String, open: impl FnOnce() -> Result<Bytes> + Send + 'static) -> Input {
+        Input { name, size: None, discovered: false, open: Box::new(open) }
+    }
+
+    /// A file, or stdin for `-`.
+    pub fn file(path: &Path) -> Input {
+        let name = path.to_string_lossy().into_owned();
+        if name == "-" {
+            return Input::new(name, || Ok(stdin()));
+        }
+        let path = path.to_owned();
+        Input::new(name, move || Ok(Box::new(File::open(path)?)))
+    }
+
+    /// Passes the bytes through `wrap` once they are opened.
+    pub fn map(self, wrap: impl FnOnce(Bytes) -> Bytes + Send + 'static) -> Input {
+        let open = self.open;
+        Input { open: Box::new(move || open().map(wrap)), ..self }
+    }
+
+    pub fn open(self) -> Result<Bytes> {
+        (self.open)().map_err(|error| error.in_file(&self.name))
+    }
+}
+
+fn stdin() -> Bytes {
+    // A pipe holds 64 KiB by default, which wakes both of its ends 16,000 times a gigabyte.
+    // Stdin may be no pipe at all, and then there is nothing to gain.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20);
+    Box::new(io::stdin())
+}

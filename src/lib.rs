@@ -1,0 +1,4 @@
+//! Streams Terraform and OpenTofu plan and state JSON as rows.
+
+pub mod error;
+pub mod input;
