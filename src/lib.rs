@@ -2,3 +2,6 @@
 
 pub mod error;
 pub mod input;
+pub mod json;
+pub mod parallel;
+pub mod path;

@@ -17,12 +17,14 @@ pub struct Input {
     pub size: Option<u64>,
     /// Found in a directory or a listing: if it holds something else, it is skipped.
     pub discovered: bool,
+    /// The directory or prefix that it was found below.
+    pub listing: Option<String>,
     open: Box<dyn FnOnce() -> Result<Bytes> + Send>,
 }
 
 impl Input {
     pub fn new(name: String, open: impl FnOnce() -> Result<Bytes> + Send + 'static) -> Input {
-        Input { name, size: None, discovered: false, open: Box::new(open) }
+        Input { name, size: None, discovered: false, listing: None, open: Box::new(open) }
     }
 
     /// A file, or stdin for `-`.

@@ -1,0 +1,175 @@
+//! Tells what a document is, and says how to get the right one when it is something else.
+
+use memchr::memmem;
+
+use crate::error::{Code, Error, Result};
+use crate::json::{RawMembers, Splitter};
+
+/// How much of a document's start is looked at.
+pub const GLANCE: usize = 4 << 10;
+
+/// What a tool reads.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Plan,
+    State,
+}
+
+impl Wanted {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Wanted::Plan => "plan",
+            Wanted::State => "state",
+        }
+    }
+
+    fn remedy(self) -> &'static str {
+        match self {
+            Wanted::Plan => "Run `terraform plan -out tfplan`, then `terraform show -json tfplan`",
+            Wanted::State => {
+                "Give a .tfstate file, a working directory, or the output of `terraform show -json`"
+            }
+        }
+    }
+
+    fn refuse(self, what: &str) -> Error {
+        Error::new(
+            Code::WrongInput,
+            format!("this is {what}, not {} JSON. {}", self.noun(), self.remedy()),
+        )
+    }
+
+    pub fn empty(self) -> Error {
+        let message = format!(
+            "the input is empty: the command that should have written it may have failed. {}",
+            self.remedy()
+        );
+        Error::new(Code::EmptyInput, message)
+    }
+}
+
+/// A kind of JSON document, told by its top-level keys.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum Identity {
+    // A later one outranks an earlier one: a plan has a `format_version` too.
+    #[default]
+    Unknown,
+    ShownState,
+    RawState,
+    Rows,
+    Outputs,
+    BackendRecord,
+    CloudPlan,
+    EventStream,
+    Encrypted,
+    Plan,
+}
+
+impl Identity {
+    /// Takes one more top-level key into account.
+    pub fn note(&mut self, key: &str) {
+        let sign = match key {
+            "planned_values" | "resource_changes" | "resource_drift" | "output_changes" => {
+                Identity::Plan
+            }
+            "encrypted_data" => Identity::Encrypted,
+            "@level" | "@message" => Identity::EventStream,
+            "remote_plan_format" => Identity::CloudPlan,
+            "backend" => Identity::BackendRecord,
+            "document" => Identity::Rows,
+            "lineage" | "serial" => Identity::RawState,
+            "format_version" => Identity::ShownState,
+            _ => return,
+        };
+        if sign > *self {
+            *self = sign;
+        }
+    }
+
+    /// The error for a tool that does not read this.
+    pub fn refusal(self, wanted: Wanted) -> Error {
+        let with_remedy = |message: &str| Error::new(Code::WrongInput, message);
+        match self {
+            Identity::Unknown | Identity::Plan => wanted.refuse("some other JSON"),
+            Identity::ShownState | Identity::RawState => with_remedy(
+                "this is a state, not a plan. Read it with tfstate-cat. For a plan, name the saved \
+                 plan file: `terraform show -json tfplan`",
+            ),
+            Identity::Rows => {
+                with_remedy("these are rows already. Read them with tfplan-filter or tfplan-view")
+            }
+            Identity::Outputs => wanted.refuse("`terraform output -json` (which tfout-raw reads)"),
+            Identity::BackendRecord => with_remedy(
+                "this is the backend record that `terraform init` keeps, which says only where the \
+                 state is. Give the working directory to tfstate-cat to read that state",
+            ),
+            Identity::CloudPlan => with_remedy(
+                "this is a saved cloud plan, which only points to a run. Convert it with `terraform show -json FILE`",
+            ),
+            Identity::EventStream => {
+                wanted.refuse("the event stream of `plan -json` or `apply -json`")
+            }
+            Identity::Encrypted => with_remedy(
+                "this file is encrypted by OpenTofu. In its working directory, decrypt a plan with \
+                 `tofu show -json FILE` and a state with `tofu state pull`",
+            ),
+        }
+    }
+}
+
+/// Whether a document is `output -json`. An output may have any name, `format_version` too.
+pub fn is_outputs(glance: &[u8]) -> bool {
+    let first = RawMembers::new(glance).next();
+    first
+        .and_then(|(_, output)| RawMembers::find_value(output, "sensitive"))
+        .is_some_and(|flag| flag.starts_with(b"true") || flag.starts_with(b"false"))
+}
+
+/// Refuses a `format_version` whose major number is not one that we know.
+pub fn read_format_version(splitter: &mut Splitter<'_>) -> Result<Option<String>> {
+    let offset = splitter.offset();
+    let version: Option<String> = splitter.read("a version")?;
+    if version.as_ref().is_some_and(|version| !matches!(version.split('.').next(), Some("0" | "1")))
+    {
+        let message = "its format_version is 2 or later, which may mean anything to this release. Upgrade tfpipe";
+        return Err(Error::new(Code::UnsupportedVersion, message).at(offset));
+    }
+    Ok(version)
+}
+
+/// Names what stands where a document should start.
+pub fn not_json(glance: &[u8], wanted: Wanted) -> Error {
+    let holds =
+        |signs: &[&str]| signs.iter().any(|sign| memmem::find(glance, sign.as_bytes()).is_some());
+    let message = match glance {
+        [b'P', b'K', 3, 4, ..] => {
+            "this is a binary plan. In its working directory, convert it with `terraform show -json FILE`"
+        }
+        [0x1f, 0x8b, ..] => "this is gzip. Unpack it on the way in: `gzip -dc FILE |`",
+        _ if glance.iter().take(2).any(|&byte| byte == 0) => {
+            "this has NUL bytes, as UTF-16 without a BOM has. Convert it: `iconv -f UTF-16LE -t UTF-8 FILE`"
+        }
+        _ if glance.starts_with(b"[command]") || holds(&["::debug::", "::set-output"]) => {
+            "the setup-terraform wrapper has put log lines around the JSON. Set `terraform_wrapper: false` on that step"
+        }
+        _ if holds(&[" INFO ", " STDOUT ", " WARN ", " ERROR ", "[INFO]", "[DEBUG]", "[WARN]"]) => {
+            "there are log lines around the JSON, as Terragrunt leaves with `2>&1`. Keep stderr out of \
+             it, or use `terragrunt run --all --json-out-dir DIR -- plan` and give DIR"
+        }
+        _ if holds(&[
+            "will perform the following",
+            "No changes.",
+            "Changes to Outputs",
+            "Refreshing state",
+            "Plan: ",
+            "Planning failed",
+            "has changed",
+            "execution plan",
+        ]) =>
+        {
+            return wanted.refuse("the plan as text for people");
+        }
+        _ => return wanted.refuse("other text, such as log lines"),
+    };
+    Error::new(Code::WrongInput, message)
+}

@@ -1,0 +1,112 @@
+//! Finds where a value of any type ends, without reading it.
+
+use memchr::memchr2;
+
+use super::scan::Scanner;
+
+/// A value whose first byte has been seen. The rest may be fed in pieces.
+pub enum Extent {
+    Container(Scanner),
+    String { escaped: bool },
+    Scalar,
+}
+
+impl Extent {
+    /// `None` if no value starts with this byte.
+    pub fn after(first: u8) -> Option<Extent> {
+        match first {
+            b'{' | b'[' => Some(Extent::Container(Scanner::OPENED)),
+            b'"' => Some(Extent::String { escaped: false }),
+            b'-' | b'0'..=b'9' | b't' | b'f' | b'n' => Some(Extent::Scalar),
+            _ => None,
+        }
+    }
+
+    /// How many of `bytes` belong to the value, if it ends among them.
+    pub fn find_end(&mut self, bytes: &[u8]) -> Option<usize> {
+        match self {
+            Extent::Container(scanner) => scanner.find_end(bytes),
+            Extent::String { escaped } => string_end(escaped, bytes),
+            Extent::Scalar => {
+                bytes.iter().position(|b| !b.is_ascii_alphanumeric() && !b"+-.".contains(b))
+            }
+        }
+    }
+}
+
+fn string_end(escaped: &mut bool, bytes: &[u8]) -> Option<usize> {
+    let mut position = usize::from(*escaped);
+    while let Some(distance) = memchr2(b'"', b'\\', bytes.get(position..).unwrap_or_default()) {
+        position += distance;
+        if bytes[position] == b'"' {
+            return Some(position + 1);
+        }
+        position += 2;
+    }
+    *escaped = position > bytes.len();
+    None
+}
+
+/// The length of the value that `bytes` starts with, if it is all there.
+pub fn length(bytes: &[u8]) -> Option<usize> {
+    let (&first, rest) = bytes.split_first()?;
+    Some(1 + Extent::after(first)?.find_end(rest)?)
+}
+
+/// A glance at an object's members: each key as it is spelled, with all the bytes from its value on.
+///
+/// A value is skipped only when the next member is asked for. The walk just stops at anything
+/// malformed or cut off, so it can show that something is there, never that it is not.
+pub struct RawMembers<'a> {
+    rest: &'a [u8],
+    started: bool,
+}
+
+impl<'a> RawMembers<'a> {
+    pub fn new(object: &'a [u8]) -> RawMembers<'a> {
+        RawMembers { rest: object, started: false }
+    }
+
+    /// The bytes from the value of `key` on.
+    pub fn find_value(object: &'a [u8], key: &str) -> Option<&'a [u8]> {
+        RawMembers::new(object).find(|(name, _)| *name == key.as_bytes()).map(|(_, rest)| rest)
+    }
+
+    fn pass(&mut self, punctuation: u8) -> Option<()> {
+        self.rest = self.rest.trim_ascii_start().strip_prefix(&[punctuation])?.trim_ascii_start();
+        Some(())
+    }
+
+    fn take_value(&mut self) -> Option<&'a [u8]> {
+        self.rest.split_off(..length(self.rest)?)
+    }
+}
+
+impl<'a> Iterator for RawMembers<'a> {
+    type Item = (&'a [u8], &'a [u8]);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if std::mem::replace(&mut self.started, true) {
+            self.take_value()?;
+            self.pass(b',')?;
+        } else {
+            self.pass(b'{')?;
+        }
+        let key = self.take_value()?.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
+        self.pass(b':')?;
+        Some((key, self.rest))
+    }
+}
+
+/// Indented JSON without the white space between its tokens.
+pub fn on_one_line(mut json: &[u8]) -> Vec<u8> {
+    let mut line = Vec::with_capacity(json.len());
+    while let Some(&first) = json.first() {
+        let token = if first == b'"' { length(json).unwrap_or(json.len()) } else { 1 };
+        if !first.is_ascii_whitespace() {
+            line.extend_from_slice(&json[..token]);
+        }
+        json = &json[token..];
+    }
+    line
+}

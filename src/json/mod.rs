@@ -1,0 +1,17 @@
+//! JSON, with no knowledge of Terraform: find where values end, cut a stream into them, read one.
+
+mod extent;
+mod number;
+mod parse;
+#[allow(unsafe_code)]
+pub mod scan;
+mod split;
+mod value;
+mod write;
+
+pub use extent::{RawMembers, length, on_one_line};
+pub use number::Number;
+pub use parse::{MAX_DEPTH, Parser, check_utf8};
+pub use split::{Piece, Splitter};
+pub use value::{Kind, Value, join};
+pub use write::{push_list, push_string, push_value, quoted};

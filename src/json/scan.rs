@@ -1,0 +1,235 @@
+//! Finds the bracket that closes an object or an array, 64 bytes at a time.
+//!
+//! Each block becomes four bit masks: quotes, backslashes, opening and closing brackets. A little
+//! arithmetic on them drops escaped quotes and whatever lies inside strings, and what remains is
+//! counted. Nothing else is checked, not even that `[` is closed by `]`.
+//!
+//! This is the only file with `unsafe`. [`Scanner::plain`] is the twin that the others must match.
+
+const BLOCK: usize = 64;
+
+/// How far into a container the scan has come. It may be fed in pieces of any size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scanner {
+    depth: u64,
+    in_string: bool,
+    escaped: bool,
+}
+
+/// One bit for each byte of a block, the first byte lowest.
+#[derive(Default)]
+struct Classes {
+    quotes: u64,
+    backslashes: u64,
+    opening: u64,
+    closing: u64,
+}
+
+impl Scanner {
+    /// A scanner that has just passed an opening bracket.
+    pub const OPENED: Scanner = Scanner { depth: 1, in_string: false, escaped: false };
+
+    /// How many of `bytes` belong to the container, if it closes among them.
+    pub fn find_end(&mut self, bytes: &[u8]) -> Option<usize> {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("pclmulqdq")
+            && is_x86_feature_detected!("popcnt")
+        {
+            // SAFETY: the processor has every feature that `avx2::find_end` enables.
+            return unsafe { avx2::find_end(self, bytes) };
+        }
+        self.portable(bytes)
+    }
+
+    /// [`Scanner::find_end`] for any processor, eight bytes to a word.
+    pub fn portable(&mut self, bytes: &[u8]) -> Option<usize> {
+        self.by_blocks(bytes, classify_words, prefix_xor)
+    }
+
+    /// [`Scanner::find_end`] one byte at a time.
+    pub fn plain(&mut self, bytes: &[u8]) -> Option<usize> {
+        for (position, &byte) in bytes.iter().enumerate() {
+            let escaped = std::mem::take(&mut self.escaped);
+            match byte {
+                b'\\' => self.escaped = !escaped,
+                b'"' if !escaped => self.in_string = !self.in_string,
+                b'{' | b'[' if !self.in_string => self.depth += 1,
+                b'}' | b']' if !self.in_string => {
+                    if self.depth == 1 {
+                        return Some(position + 1);
+                    }
+                    self.depth -= 1;
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn by_blocks(
+        &mut self,
+        bytes: &[u8],
+        classify: impl Fn(&[u8; BLOCK]) -> Classes,
+        prefix_xor: impl Fn(u64) -> u64,
+    ) -> Option<usize> {
+        let (blocks, rest) = bytes.as_chunks::<BLOCK>();
+        let mut depth = self.depth;
+        let mut escape_carry = u64::from(self.escaped);
+        let mut string_carry = u64::from(self.in_string).wrapping_neg();
+        for (number, block) in blocks.iter().enumerate() {
+            let classes = classify(block);
+            let quotes = classes.quotes & !escaped_bytes(classes.backslashes, &mut escape_carry);
+            let strings = prefix_xor(quotes) ^ string_carry;
+            string_carry = (strings >> 63).wrapping_neg();
+            let (opening, closing) = (classes.opening & !strings, classes.closing & !strings);
+            if let Some(position) = count_brackets(&mut depth, opening, closing) {
+                return Some(number * BLOCK + position + 1);
+            }
+        }
+        *self = Scanner { depth, in_string: string_carry != 0, escaped: escape_carry != 0 };
+        self.plain(rest).map(|end| blocks.len() * BLOCK + end)
+    }
+}
+
+/// The bytes that follow a run of backslashes of odd length. `carry` is 1 if the next block's
+/// first byte does.
+#[inline(always)]
+fn escaped_bytes(backslashes: u64, carry: &mut u64) -> u64 {
+    const EVEN: u64 = 0x5555_5555_5555_5555;
+    let backslashes = backslashes & !*carry;
+    let starts = backslashes & !(backslashes << 1);
+    // Adding a run's first bit to the run leaves one bit, just past its end. The run is odd
+    // if that bit and the first lie at positions of different parity.
+    let past_even = backslashes.wrapping_add(starts & EVEN) & !backslashes;
+    let (sum, spills) = backslashes.overflowing_add(starts & !EVEN);
+    let past_odd = sum & !backslashes;
+    (past_even & !EVEN) | (past_odd & EVEN) | std::mem::replace(carry, u64::from(spills))
+}
+
+/// Applies one block's brackets to `depth`, or gives the position at which it falls to zero.
+#[inline(always)]
+fn count_brackets(depth: &mut u64, opening: u64, closing: u64) -> Option<usize> {
+    // Plans are full of `{}` and `[]`, which cannot end anything.
+    let empty = opening & (closing >> 1);
+    let (opening, closing) = (opening & !empty, closing & !(empty << 1));
+    let closes = u64::from(closing.count_ones());
+    if closes >= *depth {
+        let (mut unseen, mut closed) = (closing, 0);
+        while unseen != 0 {
+            closed += 1;
+            let earlier = (unseen - 1) & !unseen;
+            if *depth + u64::from((opening & earlier).count_ones()) == closed {
+                return Some(unseen.trailing_zeros() as usize);
+            }
+            unseen &= unseen - 1;
+        }
+    }
+    *depth = *depth + u64::from(opening.count_ones()) - closes;
+    None
+}
+
+/// Each bit becomes the parity of the bits up to and including it.
+#[inline(always)]
+fn prefix_xor(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ (bits << shift))
+}
+
+/// Setting this bit turns `[` into `{` and `]` into `}`, and nothing else into either.
+const CURLY: u8 = 0x20;
+
+#[inline(always)]
+fn classify_words(block: &[u8; BLOCK]) -> Classes {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    const LOW: u64 = ONES * 0x7f;
+    let equal = |word: u64, byte: u8| {
+        let difference = word ^ (ONES * u64::from(byte));
+        let zero_bytes = !(((difference & LOW) + LOW) | difference | LOW);
+        // The multiplication gathers the eight flags in the top byte.
+        (zero_bytes >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    };
+    let mut classes = Classes::default();
+    for (number, word) in block.as_chunks::<8>().0.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let curly = word | (ONES * u64::from(CURLY));
+        classes.quotes |= equal(word, b'"') << (8 * number);
+        classes.backslashes |= equal(word, b'\\') << (8 * number);
+        classes.opening |= equal(curly, b'{') << (8 * number);
+        classes.closing |= equal(curly, b'}') << (8 * number);
+    }
+    classes
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use super::{BLOCK, CURLY, Classes, Scanner};
+
+    #[target_feature(enable = "avx2,pclmulqdq,popcnt")]
+    pub fn find_end(scanner: &mut Scanner, bytes: &[u8]) -> Option<usize> {
+        scanner.by_blocks(bytes, |block| classify(block), |bits| prefix_xor(bits))
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn classify(block: &[u8; BLOCK]) -> Classes {
+        let start: *const __m256i = block.as_ptr().cast();
+        // SAFETY: the two loads cover the block's 64 bytes exactly, and need no alignment.
+        let (low, high) = unsafe { (_mm256_loadu_si256(start), _mm256_loadu_si256(start.add(1))) };
+        let equal = |low: __m256i, high: __m256i, byte: u8| {
+            let byte = _mm256_set1_epi8(byte.cast_signed());
+            let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, byte)).cast_unsigned();
+            let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, byte)).cast_unsigned();
+            u64::from(low) | u64::from(high) << 32
+        };
+        let curly = _mm256_set1_epi8(CURLY.cast_signed());
+        let (curly_low, curly_high) = (_mm256_or_si256(low, curly), _mm256_or_si256(high, curly));
+        Classes {
+            quotes: equal(low, high, b'"'),
+            backslashes: equal(low, high, b'\\'),
+            opening: equal(curly_low, curly_high, b'{'),
+            closing: equal(curly_low, curly_high, b'}'),
+        }
+    }
+
+    /// A carry-less multiplication by all ones is a prefix XOR.
+    #[inline]
+    #[target_feature(enable = "pclmulqdq")]
+    fn prefix_xor(bits: u64) -> u64 {
+        let bits = _mm_set_epi64x(0, bits.cast_signed());
+        _mm_cvtsi128_si64(_mm_clmulepi64_si128(bits, _mm_set1_epi8(-1), 0)).cast_unsigned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_path_matches_the_plain_twin_at_every_cut() {
+        let alphabets: [&[u8]; 4] =
+            [b"\"\\{}[]a", b"\\\\\\\\\\\\\"[[]", b"[[[{{]}\"aaaa\xdb\xfd;=", b"{[]}{}[[\x5c\x7c"];
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut ended = 0;
+        for round in 0..400 {
+            let alphabet = alphabets[round % alphabets.len()];
+            let bytes: Vec<u8> = (0..260).map(|_| *random.choice(alphabet).unwrap()).collect();
+            let start = Scanner { depth: random.u64(1..12), ..Scanner::OPENED };
+            let mut twin = start;
+            let expected = twin.plain(&bytes);
+            ended += usize::from(expected.is_some_and(|end| end > BLOCK));
+            for scan in [Scanner::find_end, Scanner::portable] {
+                for cut in 0..bytes.len() {
+                    let mut scanner = start;
+                    let found = scan(&mut scanner, &bytes[..cut])
+                        .or_else(|| scan(&mut scanner, &bytes[cut..]).map(|end| cut + end));
+                    assert_eq!(found, expected, "round {round}, cut at {cut}");
+                    assert!(expected.is_some() || scanner == twin, "round {round}, cut at {cut}");
+                }
+            }
+        }
+        assert!(ended > 10, "only {ended} inputs closed past the first block");
+    }
+}

@@ -1,0 +1,226 @@
+//! Walks a stream of JSON: steps into the containers that matter, skips or cuts out the rest.
+//!
+//! It holds one buffer, which grows past its usual size only to fit a value that is cut out.
+
+use std::io::{ErrorKind, Read};
+
+use serde::de::DeserializeOwned;
+
+use super::extent::Extent;
+use crate::error::{Code, Error, Result};
+
+/// Small inputs should not pay for clearing a large buffer.
+const FIRST_BUFFER: usize = 16 << 10;
+/// Large enough to make system calls rare, small enough to be scanned while still in the cache.
+const USUAL_BUFFER: usize = 128 << 10;
+const MAX_PIECE: usize = 512 << 20;
+
+/// The bytes of one value, with its brackets and quotes balanced and nothing else checked.
+#[derive(Clone, Copy)]
+pub struct Piece<'a> {
+    pub bytes: &'a [u8],
+    /// Where it starts in the stream.
+    pub offset: u64,
+}
+
+pub struct Splitter<'r> {
+    source: Box<dyn Read + 'r>,
+    buffer: Vec<u8>,
+    /// The bytes not yet consumed are `buffer[start..end]`.
+    start: usize,
+    end: usize,
+    /// The offset in the stream of `buffer[0]`.
+    base: u64,
+    exhausted: bool,
+}
+
+impl<'r> Splitter<'r> {
+    pub fn new(source: impl Read + 'r) -> Splitter<'r> {
+        let (source, buffer) = (Box::new(source), vec![0; FIRST_BUFFER]);
+        Splitter { source, buffer, start: 0, end: 0, base: 0, exhausted: false }
+    }
+
+    /// The offset in the stream of the next byte.
+    pub fn offset(&self) -> u64 {
+        self.base + self.start as u64
+    }
+
+    /// The next byte that is not white space, or `None` at the end of the stream.
+    pub fn peek(&mut self) -> Result<Option<u8>> {
+        loop {
+            let unread = &self.buffer[self.start..self.end];
+            if let Some(spaces) =
+                unread.iter().position(|b| !matches!(b, b' ' | b'\n' | b'\r' | b'\t'))
+            {
+                self.start += spaces;
+                return Ok(Some(unread[spaces]));
+            }
+            self.start = self.end;
+            if !self.fill()? {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// At least `wanted` of the coming bytes, or all that are left. They are not consumed.
+    pub fn look_ahead(&mut self, wanted: usize) -> Result<&[u8]> {
+        while self.end - self.start < wanted && self.fill()? {}
+        Ok(&self.buffer[self.start..self.end])
+    }
+
+    /// Calls `member` with each key of the coming object; it must consume the key's value.
+    /// `null` counts as an empty object.
+    pub fn members(&mut self, mut member: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+        self.items(b'{', b'}', "an object", |this| {
+            let key: String = this.read("a key")?;
+            this.expect(b':', "a colon")?;
+            member(this, &key)
+        })
+    }
+
+    /// Calls `element` at each element of the coming array, which it must consume.
+    /// `null` counts as an empty array.
+    pub fn elements(&mut self, element: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.items(b'[', b']', "an array", element)
+    }
+
+    /// Consumes the coming value, of any size, without holding it.
+    pub fn skip(&mut self) -> Result<()> {
+        let mut extent = self.extent()?;
+        self.start += 1;
+        loop {
+            if let Some(length) = extent.find_end(&self.buffer[self.start..self.end]) {
+                self.start += length;
+                return Ok(());
+            }
+            self.start = self.end;
+            self.fill_inside()?;
+        }
+    }
+
+    /// Cuts out the coming value.
+    pub fn take(&mut self) -> Result<Piece<'_>> {
+        match self.measure(MAX_PIECE)? {
+            Some(length) => Ok(self.consume(length)),
+            None => Err(Error::new(Code::Limit, "one entry is larger than the limit of 512 MiB")
+                .at(self.offset())),
+        }
+    }
+
+    /// Cuts out the coming value, or leaves it where it is if it is longer than `limit`.
+    pub fn take_within(&mut self, limit: usize) -> Result<Option<Piece<'_>>> {
+        Ok(self.measure(limit)?.map(|length| self.consume(length)))
+    }
+
+    /// Reads a small value; `what` describes it for the error if it is something else.
+    pub fn read<T: DeserializeOwned>(&mut self, what: &str) -> Result<T> {
+        let piece = self.take()?;
+        serde_json::from_slice(piece.bytes).map_err(|_| expected(what, piece.offset))
+    }
+
+    fn items(
+        &mut self,
+        open: u8,
+        close: u8,
+        what: &str,
+        mut item: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if self.peek_inside()? == b'n' {
+            return self.read::<()>(what);
+        }
+        self.expect(open, what)?;
+        if self.accept(close)? {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if self.accept(close)? {
+                return Ok(());
+            }
+            self.expect(b',', "a comma or a closing bracket")?;
+        }
+    }
+
+    fn accept(&mut self, punctuation: u8) -> Result<bool> {
+        let found = self.peek_inside()? == punctuation;
+        self.start += usize::from(found);
+        Ok(found)
+    }
+
+    fn expect(&mut self, punctuation: u8, what: &str) -> Result<()> {
+        if self.accept(punctuation)? { Ok(()) } else { Err(expected(what, self.offset())) }
+    }
+
+    fn extent(&mut self) -> Result<Extent> {
+        Extent::after(self.peek_inside()?).ok_or_else(|| expected("a value", self.offset()))
+    }
+
+    /// Brings the whole of the coming value into the buffer, unless it is longer than `limit`.
+    fn measure(&mut self, limit: usize) -> Result<Option<usize>> {
+        let mut extent = self.extent()?;
+        let mut seen = 1;
+        while seen <= limit {
+            if let Some(more) = extent.find_end(&self.buffer[self.start + seen..self.end]) {
+                return Ok(Some(seen + more).filter(|&length| length <= limit));
+            }
+            seen = self.end - self.start;
+            self.fill_inside()?;
+        }
+        Ok(None)
+    }
+
+    fn consume(&mut self, length: usize) -> Piece<'_> {
+        let offset = self.offset();
+        self.start += length;
+        Piece { bytes: &self.buffer[self.start - length..self.start], offset }
+    }
+
+    fn peek_inside(&mut self) -> Result<u8> {
+        self.peek()?.ok_or_else(|| self.truncated())
+    }
+
+    fn fill_inside(&mut self) -> Result<()> {
+        if self.fill()? { Ok(()) } else { Err(self.truncated()) }
+    }
+
+    fn truncated(&self) -> Error {
+        let message = "the input ends in the middle of a document: it was cut off. \
+                       Check that the command which wrote it finished, and write it again";
+        Error::new(Code::Truncated, message).at(self.base + self.end as u64)
+    }
+
+    /// Reads more after the bytes not yet consumed. False at the end of the stream.
+    fn fill(&mut self) -> Result<bool> {
+        let full = self.end == self.buffer.len();
+        if full || self.start == self.end {
+            self.buffer.copy_within(self.start..self.end, 0);
+            self.base += self.start as u64;
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        if full && self.buffer.len() < USUAL_BUFFER {
+            self.buffer.resize(self.buffer.len() * 2, 0);
+        } else if full && self.buffer.len() - self.end < USUAL_BUFFER / 2 {
+            self.buffer.resize(self.end + USUAL_BUFFER, 0);
+        }
+        while !self.exhausted {
+            match self.source.read(&mut self.buffer[self.end..]) {
+                Ok(0) => self.exhausted = true,
+                Ok(count) => {
+                    self.end += count;
+                    return Ok(true);
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn expected(what: &str, offset: u64) -> Error {
+    let message = format!(
+        "expected {what}: this is not the JSON that Terraform writes. \
+         Write the file again, with nothing else printing to it"
+    );
+    Error::new(Code::InvalidJson, message).at(offset)
+}

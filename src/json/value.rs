@@ -1,0 +1,290 @@
+//! A cursor into a parsed entry. It has no `Debug` or `Display`: what it points at may be a secret.
+//!
+//! Members always come in the order of their keys, and the last of a repeated key wins, so that
+//! nothing above this file can depend on how an object was written.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+
+use simd_json::{Node, StaticNode};
+
+use super::number::Number;
+use super::parse::Document;
+
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    document: &'a Document<'a>,
+    at: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub enum Kind<'a> {
+    Null,
+    Bool(bool),
+    Number(Number<'a>),
+    String(&'a str),
+    Array,
+    Object,
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn new(document: &'a Document<'a>, at: usize) -> Value<'a> {
+        Value { document, at }
+    }
+
+    #[inline]
+    fn node(self) -> &'a Node<'a> {
+        &self.document.nodes[self.at]
+    }
+
+    /// The numbers, within the entry, of this value's node and of all those below it.
+    #[inline]
+    pub fn nodes(self) -> Range<usize> {
+        match *self.node() {
+            Node::Object { count, .. } | Node::Array { count, .. } => self.at..self.at + count + 1,
+            _ => self.at..self.at + 1,
+        }
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind<'a> {
+        match *self.node() {
+            Node::String(text) => Kind::String(text),
+            Node::Object { .. } => Kind::Object,
+            Node::Array { .. } => Kind::Array,
+            Node::Static(StaticNode::Null) => Kind::Null,
+            Node::Static(StaticNode::Bool(flag)) => Kind::Bool(flag),
+            Node::Static(StaticNode::U64(number)) if number <= i64::MAX.cast_unsigned() => {
+                Kind::Number(Number::Integer(number.cast_signed()))
+            }
+            Node::Static(StaticNode::I64(number)) if number != 0 => {
+                Kind::Number(Number::Integer(number))
+            }
+            Node::Static(_) => Kind::Number(Number::Text(self.document.number_text(self.at))),
+        }
+    }
+
+    #[inline]
+    pub fn as_str(self) -> Option<&'a str> {
+        match *self.node() {
+            Node::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn as_index(self) -> Option<usize> {
+        match self.kind() {
+            Kind::Number(Number::Integer(number)) => number.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn is_null(self) -> bool {
+        matches!(self.node(), Node::Static(StaticNode::Null))
+    }
+
+    #[inline]
+    pub fn is_true(self) -> bool {
+        matches!(self.node(), Node::Static(StaticNode::Bool(true)))
+    }
+
+    #[inline]
+    pub fn is_object(self) -> bool {
+        matches!(self.node(), Node::Object { .. })
+    }
+
+    #[inline]
+    pub fn is_array(self) -> bool {
+        matches!(self.node(), Node::Array { .. })
+    }
+
+    /// `null`, `""`, `[]` or `{}`: what providers use interchangeably for "not set".
+    #[inline]
+    pub fn is_blank(self) -> bool {
+        match *self.node() {
+            Node::String(text) => text.is_empty(),
+            Node::Object { len, .. } | Node::Array { len, .. } => len == 0,
+            Node::Static(value) => matches!(value, StaticNode::Null),
+        }
+    }
+
+    /// How many elements or members were written, repeated keys included.
+    pub fn width(self) -> usize {
+        match *self.node() {
+            Node::Object { len, .. } | Node::Array { len, .. } => len,
+            _ => 0,
+        }
+    }
+
+    /// Whether this value or any below it is `true`.
+    #[inline]
+    pub fn holds_true(self) -> bool {
+        self.descendants().any(Value::is_true)
+    }
+
+    /// This value, and every value and key below it.
+    #[inline]
+    pub fn descendants(self) -> impl Iterator<Item = Value<'a>> {
+        self.nodes().map(move |at| Value { at, ..self })
+    }
+
+    pub fn get(self, key: &str) -> Option<Value<'a>> {
+        self.written_members().filter(|(name, _)| *name == key).last().map(|(_, value)| value)
+    }
+
+    /// Several members, in one pass. One that is `null` counts as missing.
+    #[inline]
+    pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Option<Value<'a>>; N] {
+        let mut found = [None; N];
+        for (name, value) in self.written_members() {
+            if let Some(slot) = keys.iter().position(|key| *key == name) {
+                found[slot] = Some(value).filter(|value| !value.is_null());
+            }
+        }
+        found
+    }
+
+    /// An array's elements; nothing for any other value.
+    pub fn elements(self) -> impl Iterator<Item = Value<'a>> + Clone {
+        self.children(self.is_array())
+    }
+
+    /// An object's members as they were written, for a walk that does not depend on their order.
+    #[inline]
+    pub fn written_members(self) -> WrittenMembers<'a> {
+        WrittenMembers(self.children(self.is_object()))
+    }
+
+    /// An object's members in the order of their keys; nothing for any other value.
+    pub fn members(self) -> Members<'a> {
+        let written = self.written_members();
+        if written.clone().is_sorted_by(|(a, _), (b, _)| precedes(a, b)) {
+            return Members::Written(written);
+        }
+        let mut members: Vec<(&str, Value<'a>)> = written.collect();
+        members.sort_unstable_by_key(|&(key, value)| (key, std::cmp::Reverse(value.at)));
+        members.dedup_by_key(|(key, _)| *key);
+        Members::Sorted(members.into_iter())
+    }
+
+    #[inline]
+    fn children(self, any: bool) -> Children<'a> {
+        let end = if any { self.nodes().end } else { 0 };
+        Children { next: Value { at: self.at + 1, ..self }, end }
+    }
+
+    /// Whether the two mean the same, however their keys are ordered and their numbers spelled.
+    pub fn equals(self, other: Value<'_>) -> bool {
+        match (self.kind(), other.kind()) {
+            (Kind::Array, Kind::Array) => {
+                self.width() == other.width()
+                    && self.elements().zip(other.elements()).all(|(a, b)| a.equals(b))
+            }
+            (Kind::Object, Kind::Object) => join([Some(self), Some(other)])
+                .all(|(_, sides)| matches!(sides, [Some(a), Some(b)] if a.equals(b))),
+            (a, b) => a == b,
+        }
+    }
+
+    /// A quick test that may miss what [`Value::equals`] finds: the same nodes in the same order.
+    #[inline]
+    pub fn is_identical(self, other: Value<'_>) -> bool {
+        let (ours, theirs) =
+            (&self.document.nodes[self.nodes()], &other.document.nodes[other.nodes()]);
+        ours.len() == theirs.len()
+            && ours.iter().zip(theirs).all(|pair| match pair {
+                (Node::Static(StaticNode::F64(_)), _) => false,
+                (a, b) => a == b,
+            })
+    }
+
+    /// Hashes equal values alike. With `ignore_blanks`, also those that differ only in blanks.
+    pub fn hash(self, ignore_blanks: bool, state: &mut impl Hasher) {
+        if ignore_blanks && self.is_blank() {
+            return Kind::Null.hash(state);
+        }
+        self.kind().hash(state);
+        for (key, value) in self.members().filter(|(_, value)| !(ignore_blanks && value.is_blank()))
+        {
+            key.hash(state);
+            value.hash(ignore_blanks, state);
+        }
+        self.elements().for_each(|element| element.hash(ignore_blanks, state));
+        state.write_u8(0xff);
+    }
+}
+
+/// `a < b`. Most neighbouring keys differ in their first byte, which spares a call.
+#[inline]
+fn precedes(a: &str, b: &str) -> bool {
+    match (a.as_bytes().first(), b.as_bytes().first()) {
+        (x, y) if x != y => x < y,
+        _ => a < b,
+    }
+}
+
+#[derive(Clone)]
+struct Children<'a> {
+    next: Value<'a>,
+    end: usize,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Value<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value<'a>> {
+        let child = Some(self.next).filter(|child| child.at < self.end)?;
+        self.next.at = child.nodes().end;
+        Some(child)
+    }
+}
+
+#[derive(Clone)]
+pub struct WrittenMembers<'a>(Children<'a>);
+
+impl<'a> Iterator for WrittenMembers<'a> {
+    type Item = (&'a str, Value<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some((self.0.next()?.as_str()?, self.0.next()?))
+    }
+}
+
+/// Terraform writes its keys in order, so there is rarely anything to sort.
+pub enum Members<'a> {
+    Written(WrittenMembers<'a>),
+    Sorted(std::vec::IntoIter<(&'a str, Value<'a>)>),
+}
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (&'a str, Value<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        match self {
+            Members::Written(members) => members.next(),
+            Members::Sorted(members) => members.next(),
+        }
+    }
+}
+
+/// Every key of some objects, in order, with what each of them holds there.
+pub fn join<'a, const N: usize>(
+    objects: [Option<Value<'a>>; N],
+) -> impl Iterator<Item = (&'a str, [Option<Value<'a>>; N])> {
+    let mut rests = objects.map(|object| object.map(Value::members));
+    let mut heads: [_; N] = std::array::from_fn(|side| rests[side].as_mut()?.next());
+    std::iter::from_fn(move || {
+        let keys = heads.iter().flatten().map(|&(key, _)| key);
+        let key = keys.reduce(|least, key| if precedes(key, least) { key } else { least })?;
+        let values = std::array::from_fn(|side| {
+            let (_, value) = heads[side].filter(|&(name, _)| name == key)?;
+            heads[side] = rests[side].as_mut()?.next();
+            Some(value)
+        });
+        Some((key, values))
+    })
+}

@@ -1,0 +1,87 @@
+//! Patterns: `*` and `?` are wildcards, and everything else is literal.
+
+use wildmatch::WildMatch;
+
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    whole: WildMatch,
+    /// The pattern up to each of its own steps, with the character that starts the next.
+    stems: Vec<(WildMatch, u8)>,
+}
+
+impl Pattern {
+    pub fn new(text: &str, ignore_case: bool) -> Pattern {
+        let compile = if ignore_case { WildMatch::new_case_insensitive } else { WildMatch::new };
+        // A stem that ends in `*` would put every path above the pattern.
+        let stems = step_starts(text).filter(|&end| !text[..end].ends_with('*'));
+        let stems = stems.map(|end| (compile(&text[..end]), text.as_bytes()[end])).collect();
+        Pattern { whole: compile(text), stems }
+    }
+
+    /// Whether the pattern matches all of `text`.
+    pub fn matches(&self, text: &str) -> bool {
+        self.whole.matches(text)
+    }
+
+    /// Whether it matches a path or an address, or one that it lies below, as `-target` does.
+    pub fn covers(&self, path: &str) -> bool {
+        self.matches(path) || step_starts(path).any(|end| self.matches(&path[..end]))
+    }
+
+    /// If the pattern goes on below `path`, the character with which it does: `.`, `[` or `{`.
+    pub fn goes_below(&self, path: &str) -> Option<u8> {
+        self.stems.iter().find(|(stem, _)| stem.matches(path)).map(|&(_, next)| next)
+    }
+}
+
+/// The offset of each step but the first. What lies between brackets is one step, whatever it holds.
+fn step_starts(path: &str) -> impl Iterator<Item = usize> {
+    let (mut bracketed, mut quoted, mut escaped) = (false, false, false);
+    path.bytes().enumerate().filter_map(move |(position, byte)| {
+        let starts = position > 0 && !bracketed && matches!(byte, b'.' | b'[' | b'{');
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' if quoted => escaped = true,
+            b'"' if bracketed => quoted = !quoted,
+            b'[' | b']' if !quoted => bracketed = byte == b'[',
+            _ => {}
+        }
+        starts.then_some(position)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Pattern;
+
+    fn covers(pattern: &str, path: &str) -> bool {
+        Pattern::new(pattern, false).covers(path)
+    }
+
+    #[test]
+    fn a_pattern_covers_what_lies_below_it() {
+        assert!(covers("module.net", r#"module.net["a"].aws_vpc.this"#));
+        assert!(covers("tags", "tags.env"));
+        assert!(covers("policy", "policy{json}.Statement[0]"));
+        assert!(covers("rule[*].port", "rule[name=ssh].port"));
+        assert!(!covers("tags", "tags_all"));
+        assert!(!covers("module.net", "module.network.aws_vpc.this"));
+    }
+
+    #[test]
+    fn a_key_is_one_step() {
+        assert!(!covers("*cost", r#"tags["cost.centre"]"#));
+        assert!(!covers("*=a", "rule[name=a.b].port"));
+        assert!(!covers("*]", r#"a.b["x\"].y"#));
+        assert!(covers(r#"tags["cost.centre"]"#, r#"tags["cost.centre"]"#));
+    }
+
+    #[test]
+    fn a_pattern_knows_the_paths_above_it() {
+        let pattern = Pattern::new("rule[*].policy{json}.Sid", false);
+        assert_eq!(pattern.goes_below("rule"), Some(b'['));
+        assert_eq!(pattern.goes_below("rule[2].policy"), Some(b'{'));
+        assert_eq!(pattern.goes_below("rules"), None);
+        assert_eq!(Pattern::new("*.port", false).goes_below("id"), None);
+    }
+}

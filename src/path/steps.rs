@@ -1,0 +1,40 @@
+//! Spells the steps of an attribute path: `tags.env`, `tags["a.b"]`, `rule[0]`, `rule[name=ssh]`.
+
+use crate::json::push_string;
+
+/// The members that can name an element of a list, in order of preference.
+pub const LABEL_KEYS: [&str; 5] = ["name", "Name", "Sid", "key", "device_name"];
+
+pub fn push_key(path: &mut String, key: &str) {
+    let bare = key.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+    if !bare {
+        path.push('[');
+        push_string(path, key);
+        path.push(']');
+    } else {
+        if !path.is_empty() {
+            path.push('.');
+        }
+        path.push_str(key);
+    }
+}
+
+pub fn push_index(path: &mut String, index: usize) {
+    path.push('[');
+    path.push_str(itoa::Buffer::new().format(index));
+    path.push(']');
+}
+
+pub fn push_label(path: &mut String, key: &str, label: &str) {
+    let bare = |byte: u8| byte.is_ascii_alphanumeric() || b"_./:-".contains(&byte);
+    path.push('[');
+    path.push_str(key);
+    path.push('=');
+    if !label.is_empty() && label.bytes().all(bare) {
+        path.push_str(label);
+    } else {
+        push_string(path, label);
+    }
+    path.push(']');
+}
