@@ -1,0 +1,68 @@
+//! The two sides of a change at one path.
+
+use super::replace::ReplacePaths;
+use crate::json::Value;
+use crate::mask::Marked;
+
+/// What both sides hold at one path.
+#[derive(Clone, Copy, Default)]
+pub struct Sides<'a> {
+    pub before: Option<Marked<'a>>,
+    pub after: Option<Marked<'a>>,
+    /// The part of `after_unknown` for this path.
+    pub unknown: Option<Value<'a>>,
+    /// Present if a change here forces replacement.
+    pub replace: Option<&'a ReplacePaths<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// Missing or blank.
+    Vacant,
+    Scalar,
+    Object,
+    List,
+}
+
+impl Shape {
+    fn of(value: Option<Value<'_>>) -> Shape {
+        match value {
+            Some(value) if value.is_blank() => Shape::Vacant,
+            Some(value) if value.is_object() => Shape::Object,
+            Some(value) if value.is_array() => Shape::List,
+            Some(_) => Shape::Scalar,
+            None => Shape::Vacant,
+        }
+    }
+}
+
+impl<'a> Sides<'a> {
+    pub(super) fn both(self) -> [Option<Marked<'a>>; 2] {
+        [self.before, self.after]
+    }
+
+    pub(super) fn values(self) -> [Option<Value<'a>>; 2] {
+        self.both().map(|side| Some(side?.value))
+    }
+
+    /// An unknown member is missing from `after`, so only the mask shows that its object is there.
+    pub(super) fn shapes(self) -> [Shape; 2] {
+        let [before, after] = self.values().map(Shape::of);
+        [before, if after == Shape::Vacant { Shape::of(self.unknown) } else { after }]
+    }
+
+    pub(super) fn is_hidden(self) -> bool {
+        self.both().iter().flatten().any(|side| side.is_hidden())
+    }
+
+    pub(super) fn holds_marks(self) -> bool {
+        self.both().iter().flatten().any(|side| side.holds_marks())
+    }
+
+    /// A quick test that spares most of a resource the walk.
+    #[inline]
+    pub(super) fn is_plainly_unchanged(self) -> bool {
+        matches!(self, Sides { before: Some(before), after: Some(after), unknown: None, .. }
+            if before.value.is_identical(after.value) && !self.holds_marks())
+    }
+}

@@ -1,0 +1,86 @@
+//! Documents inside strings: JSON, YAML and base64, each decoded to JSON text.
+//!
+//! The diff goes on inside them, and the mask looks there for secrets.
+
+mod yaml;
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::read::MultiGzDecoder;
+
+use crate::json::{self, Parser, Value};
+
+/// The most that a document may hold once inflated or expanded.
+const MAX_SIZE: usize = 16 << 20;
+/// How many documents deep anything looks.
+pub const MAX_NESTING: usize = 4;
+/// Shorter words decode to text by accident.
+const MIN_BASE64: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Yaml,
+    Base64,
+}
+
+impl Format {
+    pub const ALL: [Format; 3] = [Format::Json, Format::Base64, Format::Yaml];
+
+    /// The step of a path that enters such a document.
+    pub fn step(self) -> &'static str {
+        match self {
+            Format::Json => "{json}",
+            Format::Yaml => "{yaml}",
+            Format::Base64 => "{base64}",
+        }
+    }
+
+    /// A quick test that most strings fail.
+    #[inline]
+    pub fn may_hold(self, text: &str) -> bool {
+        text.len() <= MAX_SIZE
+            && match self {
+                Format::Json => matches!(text.trim_ascii_start().as_bytes(), [b'{' | b'[', ..]),
+                Format::Yaml => memchr::memchr(b'\n', text.as_bytes()).is_some(),
+                Format::Base64 => {
+                    let digit = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+                    text.len() >= MIN_BASE64
+                        && text.len().is_multiple_of(4)
+                        && text.bytes().all(digit)
+                }
+            }
+    }
+
+    /// Calls `look` with the document that `text` holds in this format, if it holds one.
+    /// The text inside base64 is one string.
+    pub fn open<T>(self, text: &str, look: impl FnOnce(Value<'_>) -> Option<T>) -> Option<T> {
+        let json = match self {
+            _ if !self.may_hold(text) => return None,
+            Format::Json => Cow::Borrowed(text),
+            Format::Yaml => Cow::Owned(yaml::to_json(text)?),
+            Format::Base64 => Cow::Owned(json::quoted(&decode_base64(text)?)),
+        };
+        let mut parser = Parser::default();
+        let document = parser.parse(json.as_bytes()).ok()?;
+        look(document.root())
+    }
+
+    /// Whether two texts with the same content have the same comments too.
+    pub fn has_same_comments(self, before: &str, after: &str) -> bool {
+        self != Format::Yaml || yaml::comments(before).eq(yaml::comments(after))
+    }
+}
+
+fn decode_base64(text: &str) -> Option<String> {
+    let mut bytes = STANDARD.decode(text).ok()?;
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        let zipped = std::mem::take(&mut bytes);
+        MultiGzDecoder::new(&zipped[..]).take(MAX_SIZE as u64 + 1).read_to_end(&mut bytes).ok()?;
+    }
+    let is_text = |byte: &u8| !byte.is_ascii_control() || b"\t\n\r\x1b".contains(byte);
+    (bytes.len() <= MAX_SIZE && bytes.iter().all(is_text)).then(|| String::from_utf8(bytes).ok())?
+}

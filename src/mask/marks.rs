@@ -1,0 +1,254 @@
+//! Which values of one object are secret, whoever says so: Terraform, a name, or `--mask`.
+//!
+//! A mark covers all that lies below it. Marks cost one byte a node, and nothing if there are none.
+
+use super::names;
+use super::search::{Found, search};
+use crate::json::{Value, join};
+use crate::path::Pattern;
+
+/// Not to be shown.
+const HIDDEN: u8 = 1;
+/// Marked by Terraform itself, so that gaining or losing the mark is a change.
+const DECLARED: u8 = 2;
+/// A string whose document holds something that `--mask` names: it may be opened but not shown whole.
+const GUARDED: u8 = 4;
+
+/// One side of a change, or one stored object, with its marks.
+pub struct Marks<'a> {
+    root: Option<Value<'a>>,
+    flags: Vec<u8>,
+}
+
+/// A value that knows the marks on and below it.
+#[derive(Clone, Copy)]
+pub struct Marked<'a> {
+    pub value: Value<'a>,
+    flags: &'a [u8],
+}
+
+impl<'a> Marks<'a> {
+    pub fn new(root: Option<Value<'a>>) -> Marks<'a> {
+        Marks { root, flags: Vec::new() }
+    }
+
+    pub fn root(&self) -> Option<Marked<'_>> {
+        self.root.map(|value| Marked { value, flags: &self.flags })
+    }
+
+    /// Applies a mask such as `after_sensitive`. Where it marks something that this side lacks,
+    /// as an unknown value, the `other` side's value at that place is hidden instead.
+    pub fn declare(&mut self, mask: Value<'_>, other: &mut Marks<'_>) {
+        self.declare_below(mask, self.root, other.root, other);
+    }
+
+    fn declare_below(
+        &mut self,
+        mask: Value<'_>,
+        ours: Option<Value<'_>>,
+        theirs: Option<Value<'_>>,
+        other: &mut Marks<'_>,
+    ) {
+        if !mask.holds_true() {
+            return;
+        }
+        if mask.is_true() {
+            match (ours, theirs) {
+                (Some(ours), _) => self.set(ours, HIDDEN | DECLARED),
+                (None, Some(theirs)) => other.set(theirs, HIDDEN),
+                (None, None) => {}
+            }
+        } else if let Some(ours) = ours.filter(|ours| !ours.is_null() && !same_shape(*ours, mask)) {
+            // The mark is meant for something in here, and there is no telling what.
+            self.set(ours, HIDDEN);
+        } else if mask.is_object() {
+            for (_, [mask, ours, theirs]) in join([Some(mask), ours, theirs]) {
+                mask.into_iter().for_each(|mask| self.declare_below(mask, ours, theirs, other));
+            }
+        } else {
+            let [mut ours, mut theirs] =
+                [ours, theirs].map(|list| list.into_iter().flat_map(Value::elements));
+            for mask in mask.elements() {
+                self.declare_below(mask, ours.next(), theirs.next(), other);
+            }
+        }
+    }
+
+    /// Marks one value below the root as Terraform would.
+    pub fn declare_at(&mut self, value: Value<'_>) {
+        self.set(value, HIDDEN | DECLARED);
+    }
+
+    /// Hides the strings whose names end like a secret's.
+    pub fn guess(&mut self, resource_type: &str) {
+        let Some(root) = self.root else { return };
+        for object in root.descendants().filter(|value| value.is_object()) {
+            for (key, value) in object.written_members() {
+                if is_named_secret(key, value) {
+                    self.set(value, HIDDEN);
+                }
+            }
+        }
+        for value in names::secrets_of(resource_type).iter().filter_map(|name| root.get(name)) {
+            self.set(value, HIDDEN);
+        }
+    }
+
+    /// Marks an output that is `flagged` as sensitive or, if told to `guess`, named like a secret.
+    pub fn flag_output(&mut self, name: &str, flagged: bool, guess: bool) {
+        match self.root {
+            Some(root) if flagged => self.declare_at(root),
+            Some(root) if guess && is_named_secret(name, root) => self.set(root, HIDDEN),
+            _ => {}
+        }
+    }
+
+    /// Hides what `patterns` match, the root being at `path`.
+    pub fn hide_matches(&mut self, patterns: &[Pattern], path: &str) {
+        let Some(root) = self.root.filter(|_| !patterns.is_empty()) else { return };
+        search(root, path, patterns, &mut |value, found| match found {
+            Found::Itself => self.set(value, HIDDEN),
+            Found::Inside => self.set(value, GUARDED),
+        });
+    }
+
+    /// Hides on each side what is hidden at the same place on the other, so that its copies go too.
+    pub fn share(&mut self, other: &mut Marks<'_>) {
+        if let (Some(ours), Some(theirs)) = (self.root, other.root) {
+            for (target, flag) in self.marked(ours).project(theirs, false) {
+                other.set_node(target, flag);
+            }
+            for (target, flag) in other.marked(theirs).project(ours, false) {
+                self.set_node(target, flag);
+            }
+        }
+    }
+
+    /// Gives a provider's unmarked copies, such as `tags_all`, the marks of what they copy.
+    pub fn inherit(&mut self, resource_type: &str) {
+        let Some(root) = self.root.filter(|_| !self.flags.is_empty()) else { return };
+        for &(original, copy) in names::copies_in(resource_type) {
+            if let [Some(original), Some(copy)] = root.pick([original, copy]) {
+                for (target, flag) in self.marked(original).project(copy, true) {
+                    self.set_node(target, flag);
+                }
+            }
+        }
+    }
+
+    /// Every string that a mark covers.
+    pub(super) fn secrets(&self) -> Vec<&'a str> {
+        let mut secrets = Vec::new();
+        if let Some(root) = self.root.filter(|_| !self.flags.is_empty()) {
+            self.collect(root, false, &mut secrets);
+        }
+        secrets
+    }
+
+    fn collect(&self, value: Value<'a>, covered: bool, secrets: &mut Vec<&'a str>) {
+        let covered = covered || self.marked(value).is_hidden();
+        if covered || self.marked(value).holds_marks() {
+            secrets.extend(value.as_str().filter(|_| covered));
+            for child in value.written_members().map(|(_, member)| member).chain(value.elements()) {
+                self.collect(child, covered, secrets);
+            }
+        }
+    }
+
+    fn marked<'v>(&'v self, value: Value<'v>) -> Marked<'v> {
+        Marked { value, flags: &self.flags }
+    }
+
+    fn set(&mut self, value: Value<'_>, flag: u8) {
+        self.set_node(value.nodes().start, flag);
+    }
+
+    fn set_node(&mut self, node: usize, flag: u8) {
+        self.flags.resize(self.root.map_or(0, |root| root.nodes().end), 0);
+        if let Some(flags) = self.flags.get_mut(node) {
+            *flags |= flag;
+        }
+    }
+}
+
+#[inline]
+fn is_named_secret(name: &str, value: Value<'_>) -> bool {
+    value.as_str().is_some_and(|text| !text.is_empty()) && names::is_secret(name.as_bytes())
+}
+
+fn same_shape(a: Value<'_>, b: Value<'_>) -> bool {
+    (a.is_object() && b.is_object()) || (a.is_array() && b.is_array())
+}
+
+impl<'a> Marked<'a> {
+    /// A value below this one.
+    #[inline]
+    pub fn child(self, value: Value<'a>) -> Marked<'a> {
+        Marked { value, ..self }
+    }
+
+    pub fn get(self, key: &str) -> Option<Marked<'a>> {
+        self.value.get(key).map(|value| self.child(value))
+    }
+
+    pub fn elements(self) -> impl Iterator<Item = Marked<'a>> {
+        self.value.elements().map(move |value| self.child(value))
+    }
+
+    #[inline]
+    fn flags(self) -> &'a [u8] {
+        self.flags.get(self.value.nodes()).unwrap_or_default()
+    }
+
+    /// Whether this very value is marked. Those below it do not say so again.
+    #[inline]
+    pub fn is_hidden(self) -> bool {
+        self.flags().first().is_some_and(|flag| flag & HIDDEN != 0)
+    }
+
+    /// Whether it may not be printed as a whole.
+    #[inline]
+    pub(super) fn is_unprintable(self) -> bool {
+        self.flags().first().is_some_and(|&flag| flag != 0)
+    }
+
+    /// Whether it or anything below it is marked.
+    #[inline]
+    pub fn holds_marks(self) -> bool {
+        self.flags().iter().any(|&flag| flag != 0)
+    }
+
+    /// Whether Terraform marks two equal values alike, as far as can be told without opening them.
+    pub fn is_declared_like(self, other: Marked<'_>) -> bool {
+        let declared = |flags: &[u8]| {
+            let is_declared = |flag: &&u8| **flag & DECLARED != 0;
+            (flags.first().filter(is_declared).is_some(), flags.iter().filter(is_declared).count())
+        };
+        declared(self.flags()) == declared(other.flags())
+    }
+
+    /// The nodes of `target` that lie where this value has marks, each with the flag to give it.
+    /// Positions in a list of several mean something only in a `copy`.
+    fn project(self, target: Value<'_>, copy: bool) -> Vec<(usize, u8)> {
+        let mut projected = Vec::new();
+        self.project_into(target, copy, &mut projected);
+        projected
+    }
+
+    fn project_into(self, target: Value<'_>, copy: bool, projected: &mut Vec<(usize, u8)>) {
+        if self.is_unprintable() {
+            projected.push((target.nodes().start, self.flags()[0] & !DECLARED));
+        } else if self.holds_marks() {
+            for (_, sides) in join([Some(self.value), Some(target)]) {
+                if let [Some(ours), Some(target)] = sides {
+                    self.child(ours).project_into(target, copy, projected);
+                }
+            }
+            if copy || (self.value.width(), target.width()) == (1, 1) {
+                for (ours, target) in self.elements().zip(target.elements()) {
+                    ours.project_into(target, copy, projected);
+                }
+            }
+        }
+    }
+}

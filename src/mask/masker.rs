@@ -1,0 +1,186 @@
+//! Turns marked values into printable ones.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::copies::{Copies, blot_out};
+use super::marks::{Marked, Marks};
+use super::masked::{HIDDEN, Masked};
+use super::names;
+use crate::embedded::{Format, MAX_NESTING};
+use crate::json::{Kind, Value, push_list, push_string, push_value};
+use crate::path::Pattern;
+
+/// What the user has said about secrets.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// `--mask`
+    pub paths: Vec<Pattern>,
+    /// `--show-sensitive`, which only the state tools have.
+    pub reveal: bool,
+}
+
+/// The secrets of one resource, or of one document inside it.
+pub struct Masker<'a> {
+    pub rules: &'a Rules,
+    copies: Copies<'a>,
+    /// The masker of the resource or document around this one.
+    outer: Option<&'a Masker<'a>>,
+}
+
+impl<'a> Masker<'a> {
+    pub fn new(rules: &'a Rules, sides: &[&Marks<'a>]) -> Masker<'a> {
+        Masker {
+            rules,
+            copies: Copies::of(sides.iter().flat_map(|side| side.secrets())),
+            outer: None,
+        }
+    }
+
+    /// A masker that also knows the secrets of an embedded document.
+    pub fn within(&'a self, sides: &[&Marks<'a>]) -> Masker<'a> {
+        Masker { outer: Some(self), ..Masker::new(self.rules, sides) }
+    }
+
+    /// The value as it may be printed, and whether any of it is secret.
+    pub fn show(&self, marked: Marked<'_>) -> (Masked, bool) {
+        if marked.value.is_null() {
+            return (Masked::NULL, marked.is_hidden());
+        }
+        let (mut json, mut sensitive) = (String::new(), false);
+        self.push(&mut json, marked, &mut sensitive);
+        if sensitive && self.rules.reveal {
+            json.clear();
+            push_value(&mut json, marked.value);
+        }
+        (Masked(Cow::Owned(json)), sensitive)
+    }
+
+    /// A value that a mark on it, above it or on the other side covers. A null stays null.
+    pub fn cover(&self, marked: Marked<'_>) -> Masked {
+        if marked.value.is_null() {
+            return Masked::NULL;
+        }
+        if !self.rules.reveal {
+            return Masked::SENSITIVE;
+        }
+        let mut json = String::new();
+        push_value(&mut json, marked.value);
+        Masked(Cow::Owned(json))
+    }
+
+    /// An object's attributes. Their names are the provider's, not the user's, so they stay.
+    pub fn show_attributes(&self, marked: Marked<'_>) -> Masked {
+        if self.rules.reveal || marked.is_unprintable() || !marked.value.is_object() {
+            return self.show(marked).0;
+        }
+        // About what a node takes, so that the string seldom has to grow.
+        let mut json = String::with_capacity(marked.value.nodes().len() * 24);
+        self.push_members(&mut json, marked, &mut false, Cow::Borrowed);
+        Masked(Cow::Owned(json))
+    }
+
+    fn push(&self, json: &mut String, marked: Marked<'_>, sensitive: &mut bool) {
+        match marked.value.kind() {
+            Kind::Null => json.push_str("null"),
+            _ if marked.is_unprintable() => {
+                *sensitive = true;
+                json.push_str(Masked::SENSITIVE.as_json());
+            }
+            Kind::String(text) => {
+                let shown = self.clean(text);
+                *sensitive |= matches!(shown, Cow::Owned(_));
+                push_string(json, &shown);
+            }
+            Kind::Array => push_list(json, ['[', ']'], marked.elements(), |json, element| {
+                self.push(json, element, sensitive);
+            }),
+            Kind::Object => {
+                self.push_members(json, marked, sensitive, |key| self.without_copies(key))
+            }
+            Kind::Bool(_) | Kind::Number(_) => push_value(json, marked.value),
+        }
+    }
+
+    #[inline]
+    fn push_members<'v>(
+        &self,
+        json: &mut String,
+        marked: Marked<'v>,
+        sensitive: &mut bool,
+        show_key: impl Fn(&'v str) -> Cow<'v, str>,
+    ) {
+        push_list(json, ['{', '}'], marked.value.members(), |json, (key, member)| {
+            let key = show_key(key);
+            *sensitive |= matches!(key, Cow::Owned(_));
+            push_string(json, &key);
+            json.push(':');
+            self.push(json, marked.child(member), sensitive);
+        });
+    }
+
+    /// `text` with each copy of a secret replaced; borrowed if it has none.
+    #[inline]
+    pub(super) fn without_copies<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.knows_secrets() {
+            blot_out(text, self.copies_in(text))
+        } else {
+            Cow::Borrowed(text)
+        }
+    }
+
+    #[inline]
+    fn knows_secrets(&self) -> bool {
+        !self.copies.is_empty() || self.outer.is_some_and(Masker::knows_secrets)
+    }
+
+    fn copies_in(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = self.outer.map(|outer| outer.copies_in(text)).unwrap_or_default();
+        self.copies.find(text, &mut found);
+        found
+    }
+
+    /// A string that is printed whole must not give away what the diff would hide on opening it.
+    /// Such secrets are replaced where they stand in the text; failing that, all of it is hidden.
+    #[inline]
+    fn clean<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut buried = Vec::new();
+        let Some(format) = self.dig(text, 0, &mut buried).filter(|_| !buried.is_empty()) else {
+            return self.without_copies(text);
+        };
+        let mut copies = self.copies_in(text);
+        Copies::of(buried.iter().map(String::as_str)).find(text, &mut copies);
+        let blotted = blot_out(text, copies).into_owned();
+        buried.clear();
+        let still_opens = self.dig_in(format, &blotted, 0, &mut buried);
+        Cow::Owned(if still_opens && buried.is_empty() { blotted } else { HIDDEN.to_owned() })
+    }
+
+    /// Collects the secrets in the document that `text` holds, and gives its format, unless it
+    /// is plain at a glance that there are none.
+    #[inline]
+    fn dig(&self, text: &str, nesting: usize, buried: &mut Vec<String>) -> Option<Format> {
+        Format::ALL.into_iter().find(|&format| {
+            nesting < MAX_NESTING
+                && format.may_hold(text)
+                && (format == Format::Base64
+                    || self.knows_secrets()
+                    || names::mentions_secret(text))
+                && self.dig_in(format, text, nesting, buried)
+        })
+    }
+
+    fn dig_in(&self, format: Format, text: &str, nesting: usize, buried: &mut Vec<String>) -> bool {
+        let look = |document: Value<'_>| {
+            let mut marks = Marks::new(Some(document));
+            marks.guess("");
+            buried.extend(marks.secrets().into_iter().filter(|&s| s != HIDDEN).map(str::to_owned));
+            for text in document.descendants().filter_map(Value::as_str) {
+                buried.extend(self.copies_in(text).into_iter().map(|copy| text[copy].to_owned()));
+                self.dig(text, nesting + 1, buried);
+            }
+            Some(())
+        };
+        format.open(text, look).is_some()
+    }
+}

@@ -1,0 +1,16 @@
+//! Secrets: which values are marked, where copies of them lie, and the only maker of a printable value.
+//!
+//! A row holds values as [`Masked`] and paths as [`MaskedPath`]. Only this module can make either.
+
+mod copies;
+mod marks;
+mod masked;
+mod masker;
+mod names;
+mod search;
+mod trail;
+
+pub use marks::{Marked, Marks};
+pub use masked::{Masked, MaskedPath};
+pub use masker::{Masker, Rules};
+pub use trail::Trail;
