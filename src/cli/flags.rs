@@ -1,0 +1,104 @@
+//! The flags that several tools have, each defined once.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+
+use crate::mask::Rules;
+use crate::path::Pattern;
+use crate::words::Word;
+use crate::write::{Format, Writer};
+use crate::{diff, plan};
+
+/// Accepts the words of `W`, and lists them in the help.
+pub fn word<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
+    PossibleValuesParser::new(W::ALL.iter().map(|word| word.word()))
+        .try_map(|word| W::from_word(&word).ok_or("unknown"))
+}
+
+#[derive(Args)]
+pub struct MaskFlags {
+    /// Treat this attribute path as sensitive too
+    #[arg(long, value_name = "PATH")]
+    mask: Vec<String>,
+}
+
+impl MaskFlags {
+    pub fn rules(&self, reveal: bool) -> Rules {
+        Rules { paths: self.mask.iter().map(|path| Pattern::new(path, false)).collect(), reveal }
+    }
+}
+
+#[derive(Args)]
+pub struct DiffFlags {
+    /// List every change from one of null, "", [] and {} to another
+    #[arg(long)]
+    blanks: bool,
+
+    #[command(flatten)]
+    mask: MaskFlags,
+}
+
+impl DiffFlags {
+    pub fn options(&self) -> plan::Options<'static> {
+        let diff = diff::Options { blanks: self.blanks, digests: false };
+        plan::Options { rules: self.mask.rules(false), diff, ..plan::Options::default() }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading plans")]
+pub struct PlanFlags {
+    /// Add what changed outside Terraform
+    #[arg(long)]
+    drift: bool,
+
+    /// Add the resources and outputs that do not change
+    #[arg(long)]
+    unchanged: bool,
+
+    #[command(flatten)]
+    diff: DiffFlags,
+
+    /// One row for each plan: its counts, version and checks
+    #[arg(long, conflicts_with = "attributes")]
+    pub summary: bool,
+
+    /// Accept a plan that failed, which lists only part of its changes
+    #[arg(long)]
+    allow_errored: bool,
+}
+
+impl PlanFlags {
+    pub fn options(&self) -> plan::Options<'static> {
+        let PlanFlags { drift, unchanged, allow_errored, .. } = *self;
+        plan::Options { drift, unchanged, allow_errored, ..self.diff.options() }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RowFormat {
+    Ndjson,
+    Csv,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct RowFlags {
+    /// How to write rows
+    #[arg(long, value_enum, default_value = "ndjson")]
+    format: RowFormat,
+
+    /// Only these fields, in this order
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    fields: Vec<String>,
+}
+
+impl RowFlags {
+    pub fn writer(&self, per_attribute: bool) -> Writer {
+        let format = match self.format {
+            RowFormat::Ndjson => Format::Ndjson,
+            RowFormat::Csv => Format::Csv,
+        };
+        Writer { format, fields: self.fields.clone(), per_attribute }
+    }
+}

@@ -1,0 +1,75 @@
+//! A progress bar on stderr, which appears only once the work has taken long enough to want one.
+
+use std::io::{self, Read};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::input::{Bytes, Input};
+use crate::write::harmless;
+
+const PATIENCE: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Progress(Option<ProgressBar>);
+
+impl Progress {
+    pub fn new(enabled: bool) -> Progress {
+        Progress(enabled.then(ProgressBar::hidden))
+    }
+
+    pub fn watch(&self, input: Input) -> Input {
+        let Some(bar) = self.0.clone() else { return input };
+        let size =
+            input.size.or_else(|| std::fs::metadata(&input.name).ok().map(|file| file.len()));
+        let name =
+            if input.name == "-" { "stdin".to_owned() } else { harmless(&input.name).into_owned() };
+        input.map(move |bytes| {
+            let template = match size {
+                Some(1..) => "{bar:30.cyan/blue} {bytes}/{total_bytes} {wide_msg}",
+                _ => "{spinner} {bytes} {wide_msg}",
+            };
+            bar.set_style(
+                ProgressStyle::with_template(template)
+                    .unwrap_or_else(|_| ProgressStyle::default_spinner()),
+            );
+            bar.set_length(size.unwrap_or_default());
+            bar.set_position(0);
+            bar.set_message(name);
+            Box::new(Watched { bytes, bar })
+        })
+    }
+
+    /// Takes the bar off the screen while `write` runs.
+    pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
+        match &self.0 {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    /// Takes it off until more is read.
+    pub fn clear(&self) {
+        if let Some(bar) = &self.0 {
+            bar.finish_and_clear();
+            bar.set_draw_target(ProgressDrawTarget::hidden());
+            bar.reset();
+        }
+    }
+}
+
+struct Watched {
+    bytes: Bytes,
+    bar: ProgressBar,
+}
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        if self.bar.is_hidden() && self.bar.elapsed() > PATIENCE {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        self.bar.inc(count as u64);
+        Ok(count)
+    }
+}

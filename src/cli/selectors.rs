@@ -1,0 +1,135 @@
+//! The selector flags of tfplan-filter and tfplan-view.
+
+use clap::Args;
+
+use super::flags::word;
+use crate::diff::Change;
+use crate::path::Pattern;
+use crate::plan;
+use crate::row::{Action, Source};
+use crate::select::{AttributeSelector, Noise, RowSelector, Selector};
+
+const ATTRIBUTES: &str = "Select attributes";
+const NOISE: &str = "Remove noise";
+
+#[derive(Args)]
+#[command(next_help_heading = "Select rows")]
+pub struct SelectorFlags {
+    /// With one of these actions
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = word::<Action>())]
+    action: Vec<Action>,
+
+    /// That destroy an object: deletes, replacements, and actions not known
+    #[arg(long)]
+    destroys: bool,
+
+    /// That import an object
+    #[arg(long)]
+    importing: bool,
+
+    /// That move to a new address
+    #[arg(long)]
+    moved: bool,
+
+    /// At or below this address, now or before a move
+    #[arg(long, value_name = "PATTERN")]
+    address: Vec<String>,
+
+    /// Of this resource type
+    #[arg(long = "type", value_name = "PATTERN")]
+    resource_type: Vec<String>,
+
+    /// In or below this module, such as module.net
+    #[arg(long, value_name = "PATTERN")]
+    module: Vec<String>,
+
+    /// Of this provider, such as aws or hashicorp/aws
+    #[arg(long, value_name = "PATTERN")]
+    provider: Vec<String>,
+
+    /// With this reason, such as 'replace_because_*'
+    #[arg(long, value_name = "PATTERN")]
+    reason: Vec<String>,
+
+    /// Of this mode
+    #[arg(long, value_delimiter = ',', value_parser = ["managed", "data", "ephemeral", "output"])]
+    mode: Vec<String>,
+
+    /// From this list
+    #[arg(long, value_delimiter = ',', value_parser = word::<Source>())]
+    source: Vec<Source>,
+
+    /// Not at or below this address
+    #[arg(long, value_name = "ADDRESS")]
+    exclude: Vec<String>,
+
+    /// Patterns ignore case
+    #[arg(short, long)]
+    ignore_case: bool,
+
+    /// The rows that these selectors do not select
+    #[arg(short = 'v', long)]
+    invert_match: bool,
+
+    /// At or below this path
+    #[arg(long, value_name = "PATTERN", help_heading = ATTRIBUTES)]
+    path: Vec<String>,
+
+    /// With one of these kinds of change
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = word::<Change>(), help_heading = ATTRIBUTES)]
+    change: Vec<Change>,
+
+    /// That force replacement
+    #[arg(long, help_heading = ATTRIBUTES)]
+    forces_replacement: bool,
+
+    /// That are sensitive
+    #[arg(long, help_heading = ATTRIBUTES)]
+    sensitive: bool,
+
+    /// Remove attributes at or below this path, and updates with no others
+    #[arg(long, value_name = "PATH", help_heading = NOISE)]
+    ignore: Vec<String>,
+
+    /// Likewise, by their kind of change
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = word::<Change>(), hide_possible_values = true, help_heading = NOISE)]
+    ignore_change: Vec<Change>,
+}
+
+impl SelectorFlags {
+    /// Also has `options` read what the selectors ask for.
+    pub fn selector(&self, options: &mut plan::Options<'_>) -> Selector {
+        let patterns = |texts: &[String]| {
+            texts.iter().map(|text| Pattern::new(text, self.ignore_case)).collect()
+        };
+        let selector = Selector {
+            rows: RowSelector {
+                actions: self.action.clone(),
+                destroys: self.destroys,
+                importing: self.importing,
+                moved: self.moved,
+                addresses: patterns(&self.address),
+                types: patterns(&self.resource_type),
+                modules: patterns(&self.module),
+                providers: patterns(&self.provider),
+                reasons: patterns(&self.reason),
+                modes: self.mode.clone(),
+                sources: self.source.clone(),
+                excluded: patterns(&self.exclude),
+                invert: self.invert_match,
+            },
+            attributes: AttributeSelector {
+                paths: patterns(&self.path),
+                changes: self.change.clone(),
+                forces_replacement: self.forces_replacement,
+                sensitive: self.sensitive,
+            },
+            noise: Noise { paths: patterns(&self.ignore), changes: self.ignore_change.clone() },
+        };
+        options.unchanged |= !self.invert_match && self.action.contains(&Action::NoOp);
+        options.drift |= !self.invert_match && self.source.contains(&Source::Drift);
+        options.whole_resources = !selector.noise.is_empty();
+        options.rows = plan::Rows::Accepted;
+        selector
+    }
+}

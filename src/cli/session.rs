@@ -1,0 +1,216 @@
+//! One run of a tool: its standard streams, and whether anything has failed.
+
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
+
+use super::progress::Progress;
+use crate::error::{Code, Error, Result};
+use crate::input::Input;
+use crate::input::stream::{Event, Part};
+use crate::plan;
+use crate::row::{Row, Summary};
+use crate::write::{Chunk, Format, Writer, harmless};
+
+pub struct Session {
+    tool: String,
+    pub threads: usize,
+    quiet: bool,
+    stdout: BufWriter<StdoutLock<'static>>,
+    on_terminal: bool,
+    progress: Progress,
+    failed: bool,
+    /// Stdout carries NDJSON, so an error is written there too.
+    error_rows: bool,
+    /// The status matters even if nobody reads the output.
+    outlives_reader: bool,
+    /// The CSV header that has been written.
+    header: Option<Vec<String>>,
+    /// How many rows have been written, and how many went as noise.
+    pub rows: u64,
+    ignored: u64,
+}
+
+impl Session {
+    pub(super) fn new(tool: &str, threads: usize, quiet: bool) -> Session {
+        Session {
+            tool: tool.to_owned(),
+            threads,
+            quiet,
+            stdout: BufWriter::with_capacity(32 << 10, io::stdout().lock()),
+            on_terminal: io::stdout().is_terminal(),
+            progress: Progress::new(!quiet && io::stderr().is_terminal()),
+            failed: false,
+            error_rows: false,
+            outlives_reader: false,
+            header: None,
+            rows: 0,
+            ignored: 0,
+        }
+    }
+
+    /// Says that stdout will carry rows from this writer, and with which fields if that is known.
+    pub fn start_rows(
+        &mut self,
+        writer: &Writer,
+        header: Option<Result<Vec<String>>>,
+    ) -> Result<()> {
+        self.error_rows = matches!(writer.format, Format::Ndjson) && !self.on_terminal;
+        let header = header.transpose()?.filter(|_| matches!(writer.format, Format::Csv));
+        self.emit(Chunk { header, ..Chunk::default() })
+    }
+
+    /// Writes what can be said only after the last row.
+    pub fn end_rows(&mut self, writer: &Writer) -> Result<()> {
+        match self.ignored {
+            0 => {}
+            1 => self.note("1 row went as noise"),
+            rows => self.note(&format!("{rows} rows went as noise")),
+        }
+        match writer.format {
+            // The count of part of the input would pass for that of the whole.
+            Format::Count if !self.failed => self.print(&format!("{}\n", self.rows)),
+            Format::Csv if self.header.is_none() && !self.failed => {
+                let fields = Some(writer.fields.clone()).filter(|fields| !fields.is_empty());
+                let header = fields.map_or_else(|| writer.header(writer.change_kind(), &[]), Ok);
+                self.start_rows(writer, Some(header))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A gate or a diff goes on to its answer when its reader has gone.
+    pub fn outlive_reader(&mut self) {
+        self.outlives_reader = true;
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failed
+    }
+
+    /// Reads plans: `work` runs on any thread, and `take` gets what it made, in order.
+    pub fn read_plans<Done: Default + Send>(
+        &mut self,
+        inputs: impl IntoIterator<Item = Result<Input>>,
+        options: &plan::Options<'_>,
+        work: impl Fn(&mut Done, plan::Item<'_>) -> Result<()> + Sync,
+        mut take: impl FnMut(&mut Session, Part<Done, Summary>) -> Result<()>,
+    ) -> Result<()> {
+        let inputs = self.watch(inputs);
+        plan::read(inputs, options, self.threads, work, |event| self.settle(event, &mut take))?;
+        self.progress.clear();
+        Ok(())
+    }
+
+    /// Shows progress through the inputs, and refuses to wait on a terminal for one.
+    pub fn watch<I: IntoIterator<Item = Result<Input>>>(
+        &self,
+        inputs: I,
+    ) -> impl Iterator<Item = Result<Input>> + use<I> {
+        let (progress, tool) = (self.progress.clone(), self.tool.clone());
+        inputs.into_iter().map(move |input| match input? {
+            input if input.name == "-" && io::stdin().is_terminal() => Err(Error::new(
+                Code::Usage,
+                format!("no input: name a file, or pipe one in. `{tool} -h` has examples"),
+            )),
+            input => Ok(progress.watch(input)),
+        })
+    }
+
+    fn settle<Done, End>(
+        &mut self,
+        event: Event<Done, End>,
+        take: impl FnOnce(&mut Session, Part<Done, End>) -> Result<()>,
+    ) -> Result<()> {
+        match event {
+            Event::Part(part) => take(self, part),
+            Event::Warning(warning) => {
+                self.warn(&warning);
+                Ok(())
+            }
+            Event::Failed(error) => self.fail(&error),
+        }
+    }
+
+    pub fn emit(&mut self, chunk: Chunk) -> Result<()> {
+        self.rows += chunk.rows;
+        self.ignored += chunk.ignored;
+        if let Some(header) = chunk.header {
+            self.print(&Chunk::header_line(&header, self.header.as_deref())?)?;
+            self.header = Some(header);
+        }
+        self.print(&chunk.text)
+    }
+
+    pub fn emit_row(&mut self, writer: &Writer, row: &Row<'_>) -> Result<()> {
+        let mut chunk = Chunk::default();
+        writer.push(&mut chunk, row)?;
+        self.emit(chunk)
+    }
+
+    /// Writes to stdout. On a terminal, control characters are spelled out.
+    pub fn print(&mut self, text: &str) -> Result<()> {
+        if self.on_terminal {
+            self.write(harmless(text).as_bytes())
+        } else {
+            self.write(text.as_bytes())
+        }
+    }
+
+    /// Writes to stdout, as it is.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        let written = if self.on_terminal && !bytes.is_empty() {
+            self.progress
+                .suspend(|| self.stdout.write_all(bytes).and_then(|()| self.stdout.flush()))
+        } else {
+            self.stdout.write_all(bytes)
+        };
+        self.check(written)
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.progress.clear();
+        let flushed = self.stdout.flush();
+        self.check(flushed)
+    }
+
+    fn check(&self, written: io::Result<()>) -> Result<()> {
+        match written {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::new(Code::Io, format!("cannot write the output: {error}")))
+            }
+            Err(_) if !self.outlives_reader => {
+                Err(Error::new(Code::ClosedPipe, "the output was closed"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn warn(&self, warning: &str) {
+        self.note(&format!("warning: {warning}"));
+    }
+
+    fn note(&self, note: &str) {
+        if !self.quiet {
+            self.say(note);
+        }
+    }
+
+    /// Reports an error and goes on; the status will be 2.
+    pub fn fail(&mut self, error: &Error) -> Result<()> {
+        self.failed = true;
+        self.say(&error.to_string());
+        if !self.error_rows {
+            return Ok(());
+        }
+        let place = error.offset().map(|offset| format!("byte {offset}: ")).unwrap_or_default();
+        let mut line = String::new();
+        Row::error(error, &(place + error.message())).push_json(&mut line);
+        self.print(&(line + "\n"))
+    }
+
+    /// Writes a line to stderr, whatever `--quiet` says.
+    pub fn say(&self, message: &str) {
+        let line = format!("{}: {}\n", self.tool, harmless(message).replace('\n', "\\n"));
+        // There is nowhere left to report that stderr has failed.
+        let _ = self.progress.suspend(|| io::stderr().write_all(line.as_bytes()));
+    }
+}

@@ -1,0 +1,63 @@
+//! Runs a tool: parses its flags, and turns how it ended into an exit status.
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+use std::thread::available_parallelism;
+
+use clap::{Args, FromArgMatches, Parser};
+
+use super::session::Session;
+use crate::error::{Code, Result};
+
+/// One thread reads, and it cannot feed more than this many.
+const MAX_USEFUL_THREADS: usize = 8;
+
+/// A tool's answer, after diff(1). An error is status 2.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Answer {
+    /// Status 0: done, rows or not.
+    Yes,
+    /// Status 1: a gate is shut, the inputs differ, or there is no such thing.
+    No,
+}
+
+impl Answer {
+    pub fn no_if(no: bool) -> Answer {
+        if no { Answer::No } else { Answer::Yes }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+struct CommonFlags {
+    /// Threads to use [default: one a core, at most 8]
+    #[arg(short = 'j', long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+
+    /// No warnings and no progress bar
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+/// The whole of a binary's `main`.
+pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answer>) -> ExitCode {
+    let command = Flags::command().version(env!("CARGO_PKG_VERSION"));
+    let mut command = CommonFlags::augment_args(command);
+    let matches = command.get_matches_mut();
+    let parsed = CommonFlags::from_arg_matches(&matches)
+        .and_then(|common| Ok((common, Flags::from_arg_matches(&matches)?)));
+    let (common, flags) = parsed.unwrap_or_else(|error| error.exit());
+    let cores = || available_parallelism().map_or(1, NonZeroUsize::get).min(MAX_USEFUL_THREADS);
+    let threads = common.threads.map_or_else(cores, |threads| threads.get().min(256));
+
+    let mut session = Session::new(command.get_name(), threads, common.quiet);
+    let answer = run(flags, &mut session).and_then(|answer| session.flush().map(|()| answer));
+    let answer = answer.unwrap_or_else(|error| {
+        if error.code() != Code::ClosedPipe {
+            // If stdout is what failed, stderr has said so already.
+            let _ = session.fail(&error).and_then(|()| session.flush());
+        }
+        Answer::Yes
+    });
+    ExitCode::from(if session.has_failed() { 2 } else { u8::from(answer == Answer::No) })
+}

@@ -1,0 +1,34 @@
+//! Tells from an entry's `actions`, without parsing its values, that it will give no row.
+//!
+//! Most entries of most plans are no-ops. In any doubt the entry is kept, and parsed.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::read::Options;
+use crate::json::{RawMembers, length};
+use crate::row::{Action, Effect};
+
+pub fn may_be_shown(entry: &[u8], options: &Options<'_>) -> bool {
+    static IMPORTING: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"importing\""));
+    static MOVED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"previous_address\""));
+    let Some(effect) = effect(entry) else { return true };
+    let wanted = match effect.action {
+        Action::NoOp => {
+            options.unchanged || IMPORTING.find(entry).is_some() || MOVED.find(entry).is_some()
+        }
+        action => options.actions.is_none_or(|wanted| wanted(action)),
+    };
+    // The parser says where.
+    wanted || str::from_utf8(entry).is_err()
+}
+
+fn effect(entry: &[u8]) -> Option<Effect> {
+    let actions = RawMembers::find_value(RawMembers::find_value(entry, "change")?, "actions")?;
+    if actions.starts_with(b"[\"no-op\"]") {
+        return Some(Effect::of(&["no-op"]));
+    }
+    let actions: Vec<&str> = serde_json::from_slice(&actions[..length(actions)?]).ok()?;
+    Some(Effect::of(&actions))
+}

@@ -1,0 +1,190 @@
+//! Walks the top level of a plan: feeds the entries that make rows, keeps the small facts, and
+//! skips the rest, which is more than half of it.
+
+use std::collections::HashSet;
+
+use memchr::memchr;
+
+use super::glance::may_be_shown;
+use super::notices::read_check;
+use super::read::{Options, Rows};
+use crate::error::Result;
+use crate::input::stream::{Feed, Layout};
+use crate::input::{GLANCE, Identity, Wanted, is_outputs, read_format_version};
+use crate::json::{Piece, RawMembers, Splitter, on_one_line};
+use crate::row::{Source, Summary, looks_like_row, resource_key};
+
+pub enum Section {
+    Resource(Source),
+    Output {
+        name: String,
+        /// Flagged as sensitive outside its change, as before Terraform 0.15.
+        flagged: bool,
+    },
+    /// Lines that another tool wrote: one row, or the attribute rows of one resource.
+    Rows,
+}
+
+/// A plan that has been read to its end. The counts of its changes come from the workers.
+pub struct Ended {
+    pub summary: Summary,
+    /// Only a refresh-only plan has drift and no list of changes.
+    pub lists_changes: bool,
+}
+
+pub struct PlanLayout<'o>(pub &'o Options<'o>);
+
+impl Layout for PlanLayout<'_> {
+    type Section = Section;
+    type End = Ended;
+    const WANTED: Wanted = Wanted::Plan;
+
+    fn split(
+        &self,
+        splitter: &mut Splitter<'_>,
+        feed: &mut dyn Feed<Self>,
+    ) -> Result<Option<Identity>> {
+        let glance = splitter.look_ahead(GLANCE)?;
+        if is_outputs(glance) {
+            return Ok(Some(Identity::Outputs));
+        }
+        if self.0.rows != Rows::Refused && !feed.is_discovered() && looks_like_row(glance) {
+            return self.split_rows(splitter, feed).map(|()| None);
+        }
+        let (mut plan, mut identity) = (Walk::default(), Identity::Unknown);
+        splitter.members(|splitter, key| {
+            identity.note(key);
+            plan.section(key, splitter, feed, self.0)
+        })?;
+        if identity != Identity::Plan {
+            return Ok(Some(identity));
+        }
+        for (name, bytes, offset) in plan.unmasked_outputs {
+            let flagged = plan.sensitive_outputs.contains(&name);
+            feed.push(Section::Output { name, flagged }, Piece { bytes: &bytes, offset })?;
+        }
+        let origin = feed.origin();
+        let summary =
+            Summary { file: origin.file.clone(), document: origin.document, ..plan.summary };
+        feed.end(Ended { summary, lists_changes: plan.lists_changes }).map(|()| None)
+    }
+
+    fn empty(&self) -> Result<()> {
+        self.0.rows.empty()
+    }
+}
+
+impl PlanLayout<'_> {
+    /// Feeds rows for as long as objects follow.
+    fn split_rows(&self, splitter: &mut Splitter<'_>, feed: &mut dyn Feed<Self>) -> Result<()> {
+        let mut last_key = None;
+        while splitter.peek()? == Some(b'{') {
+            let row = splitter.take()?;
+            let unindented = memchr(b'\n', row.bytes).map(|_| on_one_line(row.bytes));
+            let row = Piece { bytes: unindented.as_deref().unwrap_or(row.bytes), ..row };
+            let key = if self.0.whole_resources { resource_key(row.bytes) } else { None };
+            if key.is_some() && key == last_key {
+                feed.append(row);
+            } else {
+                feed.push(Section::Rows, row)?;
+            }
+            last_key = key;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Walk {
+    summary: Summary,
+    lists_changes: bool,
+    /// Outputs with no masks wait for the end, when all that could flag them has been seen.
+    unmasked_outputs: Vec<(String, Vec<u8>, u64)>,
+    sensitive_outputs: HashSet<String>,
+}
+
+impl Walk {
+    fn section<'o>(
+        &mut self,
+        key: &str,
+        splitter: &mut Splitter<'_>,
+        feed: &mut dyn Feed<PlanLayout<'o>>,
+        options: &Options<'_>,
+    ) -> Result<()> {
+        let summary = &mut self.summary;
+        let mut changes = |source: Source, wanted: bool| -> Result<u64> {
+            let mut count = 0;
+            splitter.elements(|splitter| {
+                count += 1;
+                if !wanted {
+                    return splitter.skip();
+                }
+                let entry = splitter.take()?;
+                if may_be_shown(entry.bytes, options) {
+                    feed.push(Section::Resource(source), entry)
+                } else {
+                    Ok(())
+                }
+            })?;
+            Ok(count)
+        };
+        match key {
+            "resource_changes" => self.lists_changes = changes(Source::Plan, true)? > 0,
+            "resource_drift" => summary.counts.drift = changes(Source::Drift, options.drift)?,
+            "deferred_changes" => summary.counts.deferred = changes(Source::Deferred, true)?,
+            "action_invocations" => summary.counts.invocations = changes(Source::Plan, false)?,
+            "output_changes" => {
+                splitter.members(|splitter, name| self.output(name, splitter.take()?, feed))?
+            }
+            "planned_values" => self.flags_below(&["outputs"], splitter)?,
+            "prior_state" => self.flags_below(&["values", "outputs"], splitter)?,
+            "checks" => {
+                splitter.elements(|splitter| read_check(splitter.take()?, &mut summary.checks))?
+            }
+            "format_version" => summary.format_version = read_format_version(splitter)?,
+            "terraform_version" => summary.terraform_version = read_text(splitter)?,
+            "timestamp" => summary.timestamp = read_text(splitter)?,
+            "applyable" => summary.applyable = splitter.read("true or false")?,
+            "complete" => summary.complete = splitter.read("true or false")?,
+            "errored" => summary.errored = splitter.read("true or false")?,
+            _ => splitter.skip()?,
+        }
+        Ok(())
+    }
+
+    fn output(
+        &mut self,
+        name: &str,
+        change: Piece<'_>,
+        feed: &mut dyn Feed<PlanLayout<'_>>,
+    ) -> Result<()> {
+        if RawMembers::find_value(change.bytes, "after_sensitive").is_some() {
+            return feed.push(Section::Output { name: name.to_owned(), flagged: false }, change);
+        }
+        self.unmasked_outputs.push((name.to_owned(), change.bytes.to_vec(), change.offset));
+        Ok(())
+    }
+
+    /// Notes which of the outputs at `path` below the coming value are sensitive.
+    fn flags_below(&mut self, path: &[&str], splitter: &mut Splitter<'_>) -> Result<()> {
+        splitter.members(|splitter, key| match path {
+            [step, rest @ ..] if *step == key => self.flags_below(rest, splitter),
+            [_, ..] => splitter.skip(),
+            [] => splitter.members(|splitter, field| {
+                if field == "sensitive" && splitter.peek()? == Some(b't') {
+                    self.sensitive_outputs.insert(key.to_owned());
+                }
+                splitter.skip()
+            }),
+        })
+    }
+}
+
+/// Other JSON may have these keys too, for anything at all.
+fn read_text(splitter: &mut Splitter<'_>) -> Result<Option<String>> {
+    if splitter.peek()? == Some(b'"') {
+        splitter.read("a string")
+    } else {
+        splitter.skip().map(|()| None)
+    }
+}

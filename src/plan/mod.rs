@@ -1,0 +1,10 @@
+//! Plans: from their entries to rows.
+
+mod change;
+mod glance;
+mod layout;
+mod notices;
+mod read;
+
+pub use change::Planned;
+pub use read::{Item, Options, Rows, read};

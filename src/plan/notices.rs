@@ -1,0 +1,65 @@
+//! What a plan says besides its changes, and what of that deserves a warning or an error.
+
+use crate::error::{Code, Error, Result};
+use crate::json::{Parser, Piece, Value};
+use crate::row::{Check, Summary};
+
+/// Adds an entry of `checks` to the list, unless it passes.
+pub fn read_check(entry: Piece<'_>, checks: &mut Vec<Check>) -> Result<()> {
+    let mut parser = Parser::default();
+    let document = parser.parse(entry.bytes).map_err(|error| error.at(entry.offset))?;
+    let [address, status, instances] = document.root().pick(["address", "status", "instances"]);
+    let text = |value: Option<Value<'_>>| value.and_then(Value::as_str).map(str::to_owned);
+    let Some(status) = text(status).filter(|status| status != "pass") else { return Ok(()) };
+    let instances = instances.into_iter().flat_map(Value::elements);
+    let problems =
+        instances.filter_map(|instance| instance.get("problems")).flat_map(Value::elements);
+    checks.push(Check {
+        address: text(address.and_then(|address| address.get("to_display"))).unwrap_or_default(),
+        status,
+        problems: problems.filter_map(|problem| text(problem.get("message"))).collect(),
+    });
+    Ok(())
+}
+
+pub fn warnings(summary: &Summary) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if summary.complete == Some(false) && summary.errored != Some(true) {
+        warnings.push(
+            "the plan is incomplete (-target, or deferred changes): another plan will find more"
+                .to_owned(),
+        );
+    }
+    let (unknown, failing): (Vec<&Check>, _) =
+        summary.checks.iter().partition(|check| check.status == "unknown");
+    for (checks, what) in
+        [(failing, "checks that fail"), (unknown, "checks that are known only after apply")]
+    {
+        const NAMED: usize = 5;
+        let names: Vec<&str> =
+            checks.iter().take(NAMED).map(|check| check.address.as_str()).collect();
+        match checks.len() {
+            0 => {}
+            1..=NAMED => warnings.push(format!("{what}: {}", names.join(", "))),
+            all => warnings.push(format!("{what}: {} and {} more", names.join(", "), all - NAMED)),
+        }
+    }
+    if summary.counts.invocations > 0 {
+        warnings
+            .push(format!("actions to invoke, which no row shows: {}", summary.counts.invocations));
+    }
+    if summary.counts.other > 0 {
+        warnings.push(format!(
+            "changes with actions that this release does not know: {}",
+            summary.counts.other
+        ));
+    }
+    let file = if summary.file == "-" { "stdin" } else { &summary.file };
+    warnings.iter().map(|warning| format!("{file}: {warning}")).collect()
+}
+
+pub fn errored(summary: &Summary) -> Error {
+    let message = "planning failed, so this plan lists only part of its changes. Fix the error that \
+                   `terraform plan` printed and plan again";
+    Error::new(Code::ErroredPlan, message).in_file(&summary.file)
+}

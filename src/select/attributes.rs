@@ -1,0 +1,75 @@
+//! The selectors that take or leave one attribute, given as a row that has a `path`.
+
+use super::rows::any;
+use crate::diff::Change;
+use crate::error::Result;
+use crate::path::Pattern;
+use crate::row::{Cell, Row};
+
+#[derive(Default)]
+pub struct AttributeSelector {
+    pub paths: Vec<Pattern>,
+    pub changes: Vec<Change>,
+    pub forces_replacement: bool,
+    pub sensitive: bool,
+}
+
+impl AttributeSelector {
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty()
+            && self.changes.is_empty()
+            && !self.forces_replacement
+            && !self.sensitive
+    }
+
+    pub fn selects(&self, entry: &Row<'_>) -> Result<bool> {
+        let tests = [
+            any(entry, "path", "--path", &self.paths, |pattern, path| {
+                pattern.covers(path) || may_hold(entry, path, pattern)
+            })?,
+            any(entry, "change", "--change", &self.changes, |change, text| {
+                change.as_str() == text
+            })?,
+            !self.forces_replacement
+                || entry.need("forces_replacement", "--forces-replacement")?.is_true(),
+            !self.sensitive || entry.need("sensitive", "--sensitive")?.is_true(),
+        ];
+        Ok(tests.iter().all(|&holds| holds))
+    }
+}
+
+/// Whether what `pattern` names may lie inside an entry that was not opened.
+fn may_hold(entry: &Row<'_>, path: &str, pattern: &Pattern) -> bool {
+    let is = |change: Change| entry.text("change").is_some_and(|text| text == change.as_str());
+    let is_closed = entry.get("sensitive").is_some_and(Cell::is_true)
+        || is(Change::Unknown)
+        || (!is(Change::Reordered)
+            && ["before", "after"]
+                .iter()
+                .any(|side| entry.get(side).is_some_and(Cell::is_collection)));
+    match pattern.goes_below(path) {
+        Some(next) => is_closed || next == b'{',
+        None => is_closed && path.is_empty(),
+    }
+}
+
+/// The attributes to ignore.
+#[derive(Default)]
+pub struct Noise {
+    pub paths: Vec<Pattern>,
+    pub changes: Vec<Change>,
+}
+
+impl Noise {
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty() && self.changes.is_empty()
+    }
+
+    pub fn covers(&self, entry: &Row<'_>) -> Result<bool> {
+        let by_path = any(entry, "path", "--ignore", &self.paths, Pattern::covers)?;
+        let by_change = any(entry, "change", "--ignore-change", &self.changes, |change, text| {
+            change.as_str() == text
+        })?;
+        Ok((by_path && !self.paths.is_empty()) || (by_change && !self.changes.is_empty()))
+    }
+}

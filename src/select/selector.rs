@@ -1,0 +1,128 @@
+//! Applies all the selectors to one item.
+
+use std::borrow::Cow;
+
+use super::attributes::{AttributeSelector, Noise};
+use super::rows::RowSelector;
+use crate::error::Result;
+use crate::plan::Item;
+use crate::row::{Action, Cell, Row};
+
+#[derive(Default)]
+pub struct Selector {
+    pub rows: RowSelector,
+    pub attributes: AttributeSelector,
+    pub noise: Noise,
+}
+
+impl Selector {
+    /// Calls `keep` with what is left of the item, and gives the number of rows that went as noise.
+    /// A planned change is compared only if it passes and its attributes are looked at, here or,
+    /// as `shows_attributes` says, by the caller.
+    pub fn sift(
+        &self,
+        item: Item<'_>,
+        shows_attributes: bool,
+        mut keep: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<u64> {
+        match item {
+            Item::Planned(planned) => {
+                let row = planned.resource.row();
+                if !self.rows.selects(&row)? {
+                    return Ok(0);
+                }
+                let attributes = if shows_attributes || self.narrows() {
+                    planned.attributes()
+                } else {
+                    Vec::new()
+                };
+                self.sift_resource(row.with("attributes", Cell::Attributes(&attributes)), keep)
+            }
+            Item::Rows(mut rows) => {
+                let mut selected = Ok(());
+                rows.retain(|row| {
+                    self.rows.selects(row).map_err(|error| selected = Err(error)) == Ok(true)
+                });
+                selected?;
+                match rows.pop_if(|row| row.get("attributes").is_some() || !self.narrows()) {
+                    Some(row) if self.narrows() => self.sift_resource(row, keep),
+                    Some(row) => keep(&row).map(|()| 0),
+                    None => self.sift_entries(&rows, keep),
+                }
+            }
+        }
+    }
+
+    fn narrows(&self) -> bool {
+        !self.attributes.is_empty() || !self.noise.is_empty()
+    }
+
+    fn sift_resource(
+        &self,
+        row: Row<'_>,
+        mut keep: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<u64> {
+        if !self.narrows() {
+            return keep(&row).map(|()| 0);
+        }
+        let all = row.attributes("an attribute selector")?;
+        let (mut entry, mut selected, mut left) = (row.attribute_row(None), 0, Vec::new());
+        for attribute in all.iter() {
+            entry.set_entry(attribute);
+            if self.attributes.selects(&entry)? {
+                selected += 1;
+                if !self.noise.covers(&entry)? {
+                    left.push(attribute.clone());
+                }
+            }
+        }
+        if left.is_empty() && !self.attributes.is_empty() {
+            return Ok(u64::from(selected > 0));
+        }
+        if left.is_empty() && selected > 0 && is_plain_update(&row) {
+            return Ok(1);
+        }
+        let is_whole = left.len() == all.len();
+        keep(&if is_whole {
+            row.clone()
+        } else {
+            row.clone().with("attributes", Cell::Attributes(&left))
+        })
+        .map(|()| 0)
+    }
+
+    /// Rows that each have one path: those of one resource, if noise is being removed.
+    fn sift_entries(
+        &self,
+        rows: &[Row<'_>],
+        mut keep: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<u64> {
+        let (mut ignored, mut kept) = (0, false);
+        for row in rows {
+            if self.attributes.selects(row)? {
+                if self.noise.covers(row)? {
+                    ignored += 1;
+                } else {
+                    kept = true;
+                    keep(row)?;
+                }
+            }
+        }
+        // Ignoring every attribute of a delete must not make the delete vanish.
+        let stays = |row: &&Row<'_>| row.get("action").is_some() && !is_plain_update(row);
+        if let Some(row) = rows
+            .first()
+            .filter(stays)
+            .filter(|_| !kept && ignored > 0 && self.attributes.is_empty())
+        {
+            keep(&row.attribute_row(None))?;
+        }
+        Ok(ignored)
+    }
+}
+
+fn is_plain_update(row: &Row<'_>) -> bool {
+    row.text("action") == Some(Cow::Borrowed(Action::Update.as_str()))
+        && row.get("previous_address").is_none_or(Cell::is_null)
+        && !row.get("importing").is_some_and(Cell::is_true)
+}

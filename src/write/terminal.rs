@@ -1,0 +1,18 @@
+//! Keeps the user's text from driving a terminal.
+
+use std::borrow::Cow;
+
+/// Spells out each control character but the newline and the tab, and each that reorders text,
+/// as JSON would.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let is_harmful = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_harmful) {
+        return Cow::Borrowed(text);
+    }
+    let spell =
+        |c: char| if is_harmful(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    Cow::Owned(text.chars().map(spell).collect())
+}

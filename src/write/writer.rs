@@ -1,0 +1,130 @@
+//! Writes rows in the format that was asked for. Workers do this, each into a chunk of its own.
+
+use super::csv;
+use super::template::Template;
+use crate::error::{Code, Error, Result};
+use crate::row::{Row, RowKind, lacks};
+
+#[derive(Clone, Default)]
+pub enum Format {
+    #[default]
+    Ndjson,
+    Csv,
+    /// A plain line for each row, and what ends it.
+    Print(Template, char),
+    /// Nothing but how many.
+    Count,
+}
+
+#[derive(Clone, Default)]
+pub struct Writer {
+    pub format: Format,
+    /// If any, only these.
+    pub fields: Vec<String>,
+    /// Turn each resource row into attribute rows.
+    pub per_attribute: bool,
+}
+
+/// Some rows, written.
+#[derive(Default)]
+pub struct Chunk {
+    pub text: String,
+    pub rows: u64,
+    /// How many rows went as noise.
+    pub ignored: u64,
+    /// In CSV, the fields that these rows have.
+    pub header: Option<Vec<String>>,
+}
+
+impl Chunk {
+    /// The first line of a table. One table cannot hold rows of two kinds.
+    pub fn header_line(header: &[String], earlier: Option<&[String]>) -> Result<String> {
+        let mut line = String::new();
+        match earlier {
+            None => csv::push_record(&mut line, header.iter().map(String::as_str))?,
+            Some(earlier) if earlier == header => {}
+            Some(_) => return Err(mixed_kinds()),
+        }
+        Ok(line)
+    }
+}
+
+fn mixed_kinds() -> Error {
+    Error::new(
+        Code::Unwritable,
+        "one CSV table cannot hold rows with different fields. Choose the common ones with --fields",
+    )
+}
+
+impl Writer {
+    /// The fields that the output will have. Checks those that were asked for, so that a mistake
+    /// is an error even when there are no rows.
+    pub fn header(&self, kind: RowKind, extra: &[&str]) -> Result<Vec<String>> {
+        let known = [kind.fields(), extra].concat();
+        let (flag, asked): (_, Vec<&str>) = match &self.format {
+            Format::Print(template, _) => ("--print", template.fields().collect()),
+            _ => ("--fields", self.fields.iter().map(String::as_str).collect()),
+        };
+        if let Some(unknown) = asked.iter().find(|name| !known.contains(name)) {
+            return Err(lacks(Some(kind), &known, unknown, flag));
+        }
+        Ok(if asked.is_empty() { known } else { asked }.into_iter().map(str::to_owned).collect())
+    }
+
+    /// The kind of row that a change is written as.
+    pub fn change_kind(&self) -> RowKind {
+        if self.per_attribute { RowKind::Attribute } else { RowKind::Resource }
+    }
+
+    /// Whether what is written depends on a resource's attributes.
+    pub fn shows_attributes(&self) -> bool {
+        self.per_attribute
+            || match &self.format {
+                Format::Print(template, _) => template.fields().any(|field| field == "attributes"),
+                Format::Count => false,
+                Format::Ndjson | Format::Csv => {
+                    self.fields.is_empty() || self.fields.iter().any(|field| field == "attributes")
+                }
+            }
+    }
+
+    pub fn push(&self, chunk: &mut Chunk, row: &Row<'_>) -> Result<()> {
+        if !self.per_attribute || row.kind() == Some(RowKind::Attribute) {
+            return self.push_one(chunk, row);
+        }
+        let attributes = row.attributes("-a")?;
+        let mut entry = row.attribute_row(None);
+        if attributes.is_empty() {
+            return self.push_one(chunk, &entry);
+        }
+        attributes.iter().try_for_each(|attribute| {
+            entry.set_entry(attribute);
+            self.push_one(chunk, &entry)
+        })
+    }
+
+    fn push_one(&self, chunk: &mut Chunk, row: &Row<'_>) -> Result<()> {
+        let narrowed =
+            if self.fields.is_empty() { None } else { Some(row.narrowed(&self.fields)?) };
+        let row = narrowed.as_ref().unwrap_or(row);
+        match &self.format {
+            Format::Ndjson => {
+                row.push_json(&mut chunk.text);
+                chunk.text.push('\n');
+            }
+            Format::Csv => {
+                let names = row.fields().iter().map(|&(name, _)| name);
+                let header =
+                    chunk.header.get_or_insert_with(|| names.clone().map(str::to_owned).collect());
+                if !header.iter().eq(names) {
+                    return Err(mixed_kinds());
+                }
+                csv::push_row(&mut chunk.text, row)?;
+            }
+            Format::Print(template, end) => template.push_line(&mut chunk.text, row, *end)?,
+            Format::Count => {}
+        }
+        chunk.rows += 1;
+        Ok(())
+    }
+}
