@@ -1,0 +1,57 @@
+//! Where in its bucket a backend keeps the state of each workspace.
+
+use super::settings::required;
+use crate::error::Result;
+use crate::input::backend::{Backend, DEFAULT, is_workspace};
+
+/// The key of a workspace is `before`, its name and `after`; only the default's differs.
+pub struct Layout {
+    pub scheme: &'static str,
+    pub bucket: String,
+    pub default: String,
+    pub before: String,
+    after: String,
+}
+
+impl Layout {
+    /// The layout of an `s3`, `gcs` or `azurerm` backend.
+    pub fn of(backend: &Backend) -> Result<Layout> {
+        let (scheme, bucket, default, before, after) = match backend.kind.as_str() {
+            "s3" => {
+                let key = required(backend, &["key"])?;
+                // An empty prefix is not an unset one.
+                let prefix = backend.config["workspace_key_prefix"].as_str().unwrap_or("env:");
+                ("s3", "bucket", key.clone(), folder(prefix), format!("/{key}"))
+            }
+            "gcs" => {
+                let prefix = folder(&backend.get(&["prefix"]).unwrap_or_default());
+                ("gs", "bucket", format!("{prefix}{DEFAULT}.tfstate"), prefix, ".tfstate".into())
+            }
+            _ => {
+                let key = required(backend, &["key"])?;
+                ("az", "container_name", key.clone(), format!("{key}env:"), String::new())
+            }
+        };
+        Ok(Layout { scheme, bucket: required(backend, &[bucket])?, default, before, after })
+    }
+
+    pub fn key(&self, workspace: &str) -> String {
+        match workspace {
+            DEFAULT => self.default.clone(),
+            _ => format!("{}{workspace}{}", self.before, self.after),
+        }
+    }
+
+    /// Whether `key` is the state of a workspace other than the default.
+    pub fn is_other(&self, key: &str) -> bool {
+        let name = key.strip_prefix(&self.before).and_then(|rest| rest.strip_suffix(&self.after));
+        name.is_some_and(|name| name != DEFAULT && is_workspace(name))
+    }
+}
+
+fn folder(prefix: &str) -> String {
+    match prefix.trim_matches('/') {
+        "" => String::new(),
+        prefix => format!("{prefix}/"),
+    }
+}

@@ -1,0 +1,68 @@
+//! Runs the asynchronous clients for blocking callers, and bounds every wait.
+
+use std::sync::{LazyLock, mpsc};
+use std::time::Duration;
+use std::{env, io};
+
+use tokio::runtime::{Builder, Runtime};
+
+use super::settings::usage;
+use crate::error::{Code, Error, Result};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Never dropped, so that a name lookup which hangs cannot hold up the exit.
+static RUNTIME: LazyLock<io::Result<Runtime>> =
+    LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build());
+
+#[derive(Clone, Copy)]
+pub struct Network {
+    runtime: &'static Runtime,
+    timeout: Duration,
+}
+
+impl Network {
+    pub fn start() -> Result<Network> {
+        let timeout = match env::var_os("TFPIPE_TIMEOUT").filter(|text| !text.is_empty()) {
+            None => DEFAULT_TIMEOUT,
+            Some(text) => (text.to_str())
+                .and_then(|text| Duration::try_from_secs_f64(text.parse().ok()?).ok())
+                .filter(|timeout| !timeout.is_zero())
+                .ok_or_else(|| usage("TFPIPE_TIMEOUT must be a number of seconds above 0"))?,
+        };
+        let runtime = RUNTIME.as_ref().map_err(|error| {
+            Error::new(Code::Io, format!("the network threads could not be started: {error}"))
+        })?;
+        Ok(Network { runtime, timeout })
+    }
+
+    pub fn spawn(self, task: impl Future<Output = ()> + Send + 'static) {
+        self.runtime.spawn(task);
+    }
+
+    /// Blocks until `step` is done, or has taken too long.
+    pub fn wait<T: Send + 'static>(
+        self,
+        what: &str,
+        step: impl Future<Output = T> + Send + 'static,
+    ) -> Result<T> {
+        // This thread keeps the time, as a step may block its own: one runs the Azure CLI.
+        let (sender, receiver) = mpsc::channel();
+        let task = self.runtime.spawn(async move { sender.send(step.await).is_ok() });
+        receiver.recv_timeout(self.timeout).map_err(|_| {
+            task.abort();
+            self.stalled(what)
+        })
+    }
+
+    /// [`Network::wait`] for a task.
+    pub async fn within<T>(self, what: &str, step: impl Future<Output = T>) -> Result<T> {
+        tokio::time::timeout(self.timeout, step).await.map_err(|_| self.stalled(what))
+    }
+
+    fn stalled(self, what: &str) -> Error {
+        let seconds = self.timeout.as_secs_f64();
+        let remedy = "check the network, or allow longer with TFPIPE_TIMEOUT";
+        Error::new(Code::Remote, format!("{what} stalled for {seconds} s; {remedy}"))
+    }
+}

@@ -1,0 +1,134 @@
+//! Turns the SOURCE arguments of the state tools into inputs.
+
+use std::iter;
+use std::path::{Path, PathBuf};
+
+use super::backend::{Backend, DEFAULT, Workspaces, unread};
+use super::remote;
+use super::source::Input;
+use super::url::{is_url, redact};
+use crate::error::{Code, Error, Result};
+
+type Inputs = Box<dyn Iterator<Item = Result<Input>>>;
+
+/// The flags that say which states a SOURCE stands for.
+#[derive(Clone, Debug, Default)]
+pub struct StateSources {
+    /// A version of an object in a bucket, in place of the latest.
+    pub version_id: Option<String>,
+    /// A workspace of a working directory, in place of the selected one.
+    pub workspace: Option<String>,
+    /// Every workspace of a working directory that has a state.
+    pub all_workspaces: bool,
+}
+
+impl StateSources {
+    /// The inputs that `arguments` stand for. No arguments means stdin, as does `-`.
+    ///
+    /// A source is first contacted when the iterator reaches it. An `Err` is one bad source, and
+    /// the rest still follow.
+    pub fn inputs(&self, arguments: &[PathBuf]) -> Box<dyn Iterator<Item = Result<Input>>> {
+        let arguments = if arguments.is_empty() { vec!["-".into()] } else { arguments.to_vec() };
+        let flags = self.clone();
+        Box::new(arguments.into_iter().flat_map(move |argument| {
+            let text = argument.to_string_lossy();
+            let (name, inputs) = if is_url(&text) {
+                (redact(&text), flags.url(&text))
+            } else if text != "-" && argument.is_dir() {
+                (text.into_owned(), flags.working_directory(&argument))
+            } else {
+                (text.into_owned(), flags.file(&argument))
+            };
+            let inputs = inputs.unwrap_or_else(|error| Box::new(iter::once(Err(error))));
+            inputs.map(move |input| input.map_err(|error| error.in_file(&name)))
+        }))
+    }
+
+    fn file(&self, path: &Path) -> Result<Inputs> {
+        self.refuse_workspaces()?;
+        self.refuse_version()?;
+        Ok(Box::new(iter::once(Ok(file(path)))))
+    }
+
+    fn url(&self, url: &str) -> Result<Inputs> {
+        self.refuse_workspaces()?;
+        let (scheme, rest) = url.split_once("://").unwrap_or_default();
+        match scheme.to_ascii_lowercase().as_str() {
+            "http" | "https" => {
+                self.refuse_version()?;
+                remote::web_url(url)
+            }
+            scheme @ ("s3" | "gs" | "az") => {
+                if redact(url) != url {
+                    return usage(
+                        "a bucket's URL takes no credentials and no query; use the environment \
+                         and --version-id",
+                    );
+                }
+                let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
+                if key.is_empty() || key.ends_with('/') {
+                    self.refuse_version()?;
+                    return remote::prefix(scheme, bucket, key);
+                }
+                remote::object(scheme, bucket, key, self.version_id.as_deref())
+            }
+            _ => usage("a URL must start with s3://, gs://, az://, http:// or https://"),
+        }
+    }
+
+    fn working_directory(&self, directory: &Path) -> Result<Inputs> {
+        let backend = Backend::of(directory)?;
+        let workspaces = match (&self.workspace, self.all_workspaces) {
+            (Some(_), true) => return usage("give --workspace or --all-workspaces, not both"),
+            (None, true) => self.refuse_version().map(|()| Workspaces::All)?,
+            (chosen, false) => Workspaces::One(backend.workspace(chosen.clone())?),
+        };
+        match backend.kind.as_str() {
+            "local" => {
+                self.refuse_version()?;
+                let states = backend.local_states(&workspaces)?;
+                Ok(Box::new(states.into_iter().map(|state| Ok(file(&state)))))
+            }
+            "http" => {
+                self.refuse_version()?;
+                if matches!(&workspaces, Workspaces::One(name) if name != DEFAULT) {
+                    return usage("the http backend has no workspace but `default`");
+                }
+                remote::http_backend(&backend)
+            }
+            "s3" | "gcs" | "azurerm" => {
+                remote::bucket_backend(&backend, &workspaces, self.version_id.as_deref())
+            }
+            other => Err(unread(&format!("the `{other}` backend"))),
+        }
+    }
+
+    fn refuse_workspaces(&self) -> Result<()> {
+        if self.workspace.is_some() || self.all_workspaces {
+            return usage("--workspace and --all-workspaces need a Terraform working directory");
+        }
+        Ok(())
+    }
+
+    fn refuse_version(&self) -> Result<()> {
+        if self.version_id.is_some() {
+            return usage(
+                "--version-id needs one object: an s3://, gs:// or az:// URL that does not end \
+                 in /, or one workspace of a backend that is kept there",
+            );
+        }
+        Ok(())
+    }
+}
+
+fn file(path: &Path) -> Input {
+    let mut input = Input::file(path);
+    if input.name != "-" {
+        input.size = path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+    }
+    input
+}
+
+fn usage<T>(message: &str) -> Result<T> {
+    Err(Error::new(Code::Usage, message))
+}
