@@ -112,10 +112,8 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.file() {
-            Some("-") => write!(f, "stdin: ")?,
-            Some(file) => write!(f, "{file}: ")?,
-            None => {}
+        if let Some(file) = self.file() {
+            write!(f, "{}: ", display_name(file))?;
         }
         if let Some(offset) = self.offset() {
             write!(f, "byte {offset}: ")?;
@@ -125,6 +123,16 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// What a message calls an input.
+pub fn display_name(file: &str) -> &str {
+    if file == "-" { "stdin" } else { file }
+}
+
+/// The error for flags that ask for what cannot be done.
+pub fn usage(message: impl Into<String>) -> Error {
+    Error::new(Code::Usage, message)
+}
 
 impl From<io::Error> for Error {
     /// A reader that knows better than "I/O error" wraps an [`Error`] of its own, which comes back out.

@@ -23,6 +23,10 @@ mod row;
 
 mod plan;
 
+mod state;
+
+mod outputs;
+
 mod select;
 
 mod write;
@@ -37,12 +41,18 @@ pub mod internal {
     pub mod cli {
         pub use crate::cli::main;
     }
-    pub use crate::cli::{Answer, PlanFlags, RowFlags, SelectorFlags, Session};
-    pub use crate::input::plans;
+    pub use crate::cli::{
+        Answer, DiffFlags, MaskFlags, PlanFlags, RowFlags, SelectorFlags, Session, SourceFlags,
+    };
+    pub use crate::error::usage;
     pub use crate::input::stream::Part;
+    pub use crate::input::{Input, StateSources, plans};
+    pub use crate::outputs::{Choice, Manifest, Target, missing, only_value};
+    pub use crate::path::{Step, parse as parse_path};
     pub use crate::plan::{Item, Rows};
-    pub use crate::row::RowKind;
-    pub use crate::write::{Chunk, Format, Template};
+    pub use crate::row::{Output, RowKind};
+    pub use crate::state::{Options as StateOptions, Stored, Takes};
+    pub use crate::write::{Chunk, Format, Template, Writer, append, save};
 }
 
 pub use mask::Masked;

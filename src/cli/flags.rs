@@ -1,8 +1,12 @@
 //! The flags that several tools have, each defined once.
 
+use std::path::PathBuf;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
+use crate::error::Result;
+use crate::input::{Input, StateSources};
 use crate::mask::Rules;
 use crate::path::Pattern;
 use crate::words::Word;
@@ -72,6 +76,29 @@ impl PlanFlags {
     pub fn options(&self) -> plan::Options<'static> {
         let PlanFlags { drift, unchanged, allow_errored, .. } = *self;
         plan::Options { drift, unchanged, allow_errored, ..self.diff.options() }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sources")]
+pub struct SourceFlags {
+    /// Read this older version of an object in a bucket
+    #[arg(long, value_name = "ID")]
+    version_id: Option<String>,
+
+    /// Read this workspace of a working directory [default: the selected one]
+    #[arg(long, value_name = "NAME")]
+    workspace: Option<String>,
+
+    /// Read every workspace of a working directory
+    #[arg(long, conflicts_with = "workspace")]
+    all_workspaces: bool,
+}
+
+impl SourceFlags {
+    pub fn inputs(&self, sources: &[PathBuf]) -> impl Iterator<Item = Result<Input>> + use<> {
+        let (version_id, workspace) = (self.version_id.clone(), self.workspace.clone());
+        StateSources { version_id, workspace, all_workspaces: self.all_workspaces }.inputs(sources)
     }
 }
 

@@ -2,11 +2,12 @@
 
 mod flags;
 mod progress;
+mod reading;
 mod selectors;
 mod session;
 mod start;
 
-pub use flags::{PlanFlags, RowFlags};
+pub use flags::{DiffFlags, MaskFlags, PlanFlags, RowFlags, SourceFlags};
 pub use selectors::SelectorFlags;
-pub use session::Session;
-pub use start::{Answer, main};
+pub use session::{Answer, Session};
+pub use start::main;

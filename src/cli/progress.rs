@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::error::display_name;
 use crate::input::{Bytes, Input};
 use crate::write::harmless;
 
@@ -22,8 +23,7 @@ impl Progress {
         let Some(bar) = self.0.clone() else { return input };
         let size =
             input.size.or_else(|| std::fs::metadata(&input.name).ok().map(|file| file.len()));
-        let name =
-            if input.name == "-" { "stdin".to_owned() } else { harmless(&input.name).into_owned() };
+        let name = harmless(display_name(&input.name)).into_owned();
         input.map(move |bytes| {
             let template = match size {
                 Some(1..) => "{bar:30.cyan/blue} {bytes}/{total_bytes} {wide_msg}",

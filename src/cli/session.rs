@@ -4,19 +4,31 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 
 use super::progress::Progress;
 use crate::error::{Code, Error, Result};
-use crate::input::Input;
-use crate::input::stream::{Event, Part};
-use crate::plan;
-use crate::row::{Row, Summary};
+use crate::row::Row;
 use crate::write::{Chunk, Format, Writer, harmless};
 
+/// A tool's answer, after diff(1). An error is status 2.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Answer {
+    /// Status 0: done, rows or not.
+    Yes,
+    /// Status 1: a gate is shut, the inputs differ, or there is no such thing.
+    No,
+}
+
+impl Answer {
+    pub fn no_if(no: bool) -> Answer {
+        if no { Answer::No } else { Answer::Yes }
+    }
+}
+
 pub struct Session {
-    tool: String,
+    pub(super) tool: String,
     pub threads: usize,
     quiet: bool,
     stdout: BufWriter<StdoutLock<'static>>,
     on_terminal: bool,
-    progress: Progress,
+    pub(super) progress: Progress,
     failed: bool,
     /// Stdout carries NDJSON, so an error is written there too.
     error_rows: bool,
@@ -86,50 +98,6 @@ impl Session {
         self.failed
     }
 
-    /// Reads plans: `work` runs on any thread, and `take` gets what it made, in order.
-    pub fn read_plans<Done: Default + Send>(
-        &mut self,
-        inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &plan::Options<'_>,
-        work: impl Fn(&mut Done, plan::Item<'_>) -> Result<()> + Sync,
-        mut take: impl FnMut(&mut Session, Part<Done, Summary>) -> Result<()>,
-    ) -> Result<()> {
-        let inputs = self.watch(inputs);
-        plan::read(inputs, options, self.threads, work, |event| self.settle(event, &mut take))?;
-        self.progress.clear();
-        Ok(())
-    }
-
-    /// Shows progress through the inputs, and refuses to wait on a terminal for one.
-    pub fn watch<I: IntoIterator<Item = Result<Input>>>(
-        &self,
-        inputs: I,
-    ) -> impl Iterator<Item = Result<Input>> + use<I> {
-        let (progress, tool) = (self.progress.clone(), self.tool.clone());
-        inputs.into_iter().map(move |input| match input? {
-            input if input.name == "-" && io::stdin().is_terminal() => Err(Error::new(
-                Code::Usage,
-                format!("no input: name a file, or pipe one in. `{tool} -h` has examples"),
-            )),
-            input => Ok(progress.watch(input)),
-        })
-    }
-
-    fn settle<Done, End>(
-        &mut self,
-        event: Event<Done, End>,
-        take: impl FnOnce(&mut Session, Part<Done, End>) -> Result<()>,
-    ) -> Result<()> {
-        match event {
-            Event::Part(part) => take(self, part),
-            Event::Warning(warning) => {
-                self.warn(&warning);
-                Ok(())
-            }
-            Event::Failed(error) => self.fail(&error),
-        }
-    }
-
     pub fn emit(&mut self, chunk: Chunk) -> Result<()> {
         self.rows += chunk.rows;
         self.ignored += chunk.ignored;
@@ -192,6 +160,12 @@ impl Session {
         if !self.quiet {
             self.say(note);
         }
+    }
+
+    /// Says why the answer is no.
+    pub fn refuse(&self, why: &str) -> Answer {
+        self.say(why);
+        Answer::No
     }
 
     /// Reports an error and goes on; the status will be 2.

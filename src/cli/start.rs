@@ -6,26 +6,11 @@ use std::thread::available_parallelism;
 
 use clap::{Args, FromArgMatches, Parser};
 
-use super::session::Session;
+use super::session::{Answer, Session};
 use crate::error::{Code, Result};
 
 /// One thread reads, and it cannot feed more than this many.
 const MAX_USEFUL_THREADS: usize = 8;
-
-/// A tool's answer, after diff(1). An error is status 2.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Answer {
-    /// Status 0: done, rows or not.
-    Yes,
-    /// Status 1: a gate is shut, the inputs differ, or there is no such thing.
-    No,
-}
-
-impl Answer {
-    pub fn no_if(no: bool) -> Answer {
-        if no { Answer::No } else { Answer::Yes }
-    }
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]

@@ -3,14 +3,13 @@
 //! Comparing uses the real values; all that comes out has been through the mask.
 
 mod attribute;
+mod leaves;
 mod pairing;
-mod replace;
 mod sides;
 mod similar_blocks;
 mod walk;
 
 pub use attribute::{Attribute, Change, Digest, digest};
-pub use pairing::Labels;
-pub use replace::ReplacePaths;
+pub use leaves::descend;
 pub use sides::Sides;
 pub use walk::{Options, diff};

@@ -1,8 +1,8 @@
 //! The two sides of a change at one path.
 
-use super::replace::ReplacePaths;
 use crate::json::Value;
 use crate::mask::Marked;
+use crate::path::PathTree;
 
 /// What both sides hold at one path.
 #[derive(Clone, Copy, Default)]
@@ -12,7 +12,7 @@ pub struct Sides<'a> {
     /// The part of `after_unknown` for this path.
     pub unknown: Option<Value<'a>>,
     /// Present if a change here forces replacement.
-    pub replace: Option<&'a ReplacePaths<'a>>,
+    pub replace: Option<&'a PathTree<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

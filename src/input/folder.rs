@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::source::Input;
+use super::url::{is_url, redact};
 use crate::error::{Code, Error, Result};
 
 /// No arguments means stdin.
@@ -12,8 +13,14 @@ pub fn plans(arguments: &[PathBuf]) -> Vec<Result<Input>> {
     if arguments.is_empty() {
         return vec![Ok(Input::file(Path::new("-")))];
     }
-    let inputs =
-        |path: &PathBuf| if path.is_dir() { below(path) } else { vec![Ok(Input::file(path))] };
+    let inputs = |path: &PathBuf| match path.to_string_lossy() {
+        url if is_url(&url) => {
+            let message = "plans are read from files and pipes. Download it on the way in: `aws s3 cp URL - |`, or `curl -fsS URL |`";
+            vec![Err(Error::new(Code::Usage, message).in_file(&redact(&url)))]
+        }
+        _ if path.is_dir() => below(path),
+        _ => vec![Ok(Input::file(path))],
+    };
     arguments.iter().flat_map(inputs).collect()
 }
 

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use crate::error::Result;
 
 /// The bytes of an input, as they are stored.
@@ -41,6 +43,11 @@ impl Input {
     pub fn map(self, wrap: impl FnOnce(Bytes) -> Bytes + Send + 'static) -> Input {
         let open = self.open;
         Input { open: Box::new(move || open().map(wrap)), ..self }
+    }
+
+    /// The bytes as UTF-8, whether they were saved as that, with a BOM or not, or as UTF-16 with one.
+    pub fn open_text(self) -> Result<impl Read> {
+        Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(self.open()?))
     }
 
     pub fn open(self) -> Result<Bytes> {

@@ -8,13 +8,12 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::IgnoredAny;
 
 use super::folder::holds_none;
 use super::identify::{GLANCE, Identity, Wanted, not_json};
 use super::source::Input;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, display_name};
 use crate::json::{Parser, Piece, Splitter};
 use crate::parallel::{self, Queue};
 
@@ -27,6 +26,13 @@ pub struct Origin {
     pub file: String,
     /// Counted from 1.
     pub document: u64,
+}
+
+impl Origin {
+    /// The input as a message names it.
+    pub fn name(&self) -> &str {
+        display_name(&self.file)
+    }
 }
 
 /// One entry, as a worker gets it.
@@ -201,11 +207,7 @@ impl<L: Layout, Done> Feeder<'_, L, Done> {
         let file = input.name.clone();
         self.discovered = input.discovered;
         self.batch.origin = Arc::new(Origin { file, document: 1 });
-        let text = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(input.open()?);
-        let mut splitter = Splitter::new(text);
+        let mut splitter = Splitter::new(input.open_text()?);
         // A folder's `*.json` files should be JSON, but a bucket holds anything.
         let may_hold_anything = self.discovered && L::WANTED == Wanted::State;
         if splitter.peek()?.is_none() {

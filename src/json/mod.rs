@@ -12,6 +12,6 @@ mod write;
 pub use extent::{RawMembers, length, on_one_line};
 pub use number::Number;
 pub use parse::{MAX_DEPTH, Parser, check_utf8};
-pub use split::{Piece, Splitter};
+pub use split::{Kept, Piece, Splitter};
 pub use value::{Kind, Value, join};
 pub use write::{push_list, push_string, push_value, quoted};

@@ -23,6 +23,24 @@ pub struct Piece<'a> {
     pub offset: u64,
 }
 
+/// A piece that outlives the buffer it was cut from.
+pub struct Kept {
+    pub bytes: Vec<u8>,
+    pub offset: u64,
+}
+
+impl Piece<'_> {
+    pub fn keep(self) -> Kept {
+        Kept { bytes: self.bytes.to_vec(), offset: self.offset }
+    }
+}
+
+impl Kept {
+    pub fn piece(&self) -> Piece<'_> {
+        Piece { bytes: &self.bytes, offset: self.offset }
+    }
+}
+
 pub struct Splitter<'r> {
     source: Box<dyn Read + 'r>,
     buffer: Vec<u8>,
@@ -116,6 +134,11 @@ impl<'r> Splitter<'r> {
     pub fn read<T: DeserializeOwned>(&mut self, what: &str) -> Result<T> {
         let piece = self.take()?;
         serde_json::from_slice(piece.bytes).map_err(|_| expected(what, piece.offset))
+    }
+
+    /// Reads a small value if it has this type. Other JSON may use the same key for anything.
+    pub fn read_if_fits<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        Ok(serde_json::from_slice(self.take()?.bytes).ok())
     }
 
     fn items(

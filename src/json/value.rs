@@ -72,6 +72,11 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// A copy of a string that is not empty.
+    pub fn to_name(self) -> Option<String> {
+        self.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    }
+
     pub fn as_index(self) -> Option<usize> {
         match self.kind() {
             Kind::Number(Number::Integer(number)) => number.try_into().ok(),

@@ -4,8 +4,8 @@
 
 use super::names;
 use super::search::{Found, search};
-use crate::json::{Value, join};
-use crate::path::Pattern;
+use crate::json::{Value, join, push_list, push_string};
+use crate::path::{PathTree, Pattern};
 
 /// Not to be shown.
 const HIDDEN: u8 = 1;
@@ -74,9 +74,33 @@ impl<'a> Marks<'a> {
         }
     }
 
-    /// Marks one value below the root as Terraform would.
-    pub fn declare_at(&mut self, value: Value<'_>) {
-        self.set(value, HIDDEN | DECLARED);
+    /// Applies a state's `sensitive_attributes`. A path that leads nowhere hides its whole attribute.
+    pub fn declare_paths(&mut self, paths: &PathTree<'_>) {
+        let Some(root) = self.root else { return };
+        if paths.ends {
+            return self.set(root, HIDDEN | DECLARED);
+        }
+        for (key, attribute) in root.written_members() {
+            if paths.keys.get(key).is_some_and(|paths| !self.follow(paths, attribute)) {
+                self.set(attribute, HIDDEN);
+            }
+        }
+    }
+
+    /// Marks where the paths end, and says whether all of them lead somewhere.
+    fn follow(&mut self, paths: &PathTree<'_>, value: Value<'_>) -> bool {
+        if paths.ends {
+            self.set(value, HIDDEN | DECLARED);
+        }
+        let members =
+            value.members().filter_map(|(key, member)| Some((paths.keys.get(key)?, member)));
+        let elements = value
+            .elements()
+            .enumerate()
+            .filter_map(|(index, element)| Some((paths.indexes.get(&index)?, element)));
+        let followed =
+            members.chain(elements).filter(|&(paths, child)| self.follow(paths, child)).count();
+        paths.ends || value.is_null() || followed == paths.keys.len() + paths.indexes.len()
     }
 
     /// Hides the strings whose names end like a secret's.
@@ -97,7 +121,7 @@ impl<'a> Marks<'a> {
     /// Marks an output that is `flagged` as sensitive or, if told to `guess`, named like a secret.
     pub fn flag_output(&mut self, name: &str, flagged: bool, guess: bool) {
         match self.root {
-            Some(root) if flagged => self.declare_at(root),
+            Some(root) if flagged => self.set(root, HIDDEN | DECLARED),
             Some(root) if guess && is_named_secret(name, root) => self.set(root, HIDDEN),
             _ => {}
         }
@@ -191,7 +215,7 @@ impl<'a> Marked<'a> {
         self.value.get(key).map(|value| self.child(value))
     }
 
-    pub fn elements(self) -> impl Iterator<Item = Marked<'a>> {
+    pub fn elements(self) -> impl Iterator<Item = Marked<'a>> + Clone {
         self.value.elements().map(move |value| self.child(value))
     }
 
@@ -216,6 +240,21 @@ impl<'a> Marked<'a> {
     #[inline]
     pub fn holds_marks(self) -> bool {
         self.flags().iter().any(|&flag| flag != 0)
+    }
+
+    /// Writes the marks as a mask, which [`Marks::declare`] would put back.
+    pub fn push_mask(self, out: &mut String) {
+        if self.is_hidden() || !self.holds_marks() {
+            out.push_str(if self.is_hidden() { "true" } else { "false" });
+        } else if self.value.is_array() {
+            push_list(out, ['[', ']'], self.elements(), |out, element| element.push_mask(out));
+        } else {
+            push_list(out, ['{', '}'], self.value.members(), |out, (key, member)| {
+                push_string(out, key);
+                out.push(':');
+                self.child(member).push_mask(out);
+            });
+        }
     }
 
     /// Whether Terraform marks two equal values alike, as far as can be told without opening them.

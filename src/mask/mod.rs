@@ -3,6 +3,7 @@
 //! A row holds values as [`Masked`] and paths as [`MaskedPath`]. Only this module can make either.
 
 mod copies;
+mod lookup;
 mod marks;
 mod masked;
 mod masker;

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::marks::Marked;
 use super::masked::MaskedPath;
 use super::masker::Masker;
 use crate::embedded::Format;
+use crate::json::Value;
 use crate::path;
 
 pub struct Trail(String);
@@ -48,6 +50,31 @@ impl Trail {
 
     pub fn push_document(&mut self, format: Format) {
         self.0.push_str(format.step());
+    }
+
+    /// Spells a path that Terraform gives as an array. It stops at a marked value, whose keys
+    /// are as secret as the rest of it.
+    pub fn spell(
+        path: Value<'_>,
+        mut sides: [Option<Marked<'_>>; 2],
+        masker: &Masker<'_>,
+    ) -> MaskedPath {
+        let mut trail = Trail::new("");
+        for step in path.elements() {
+            sides = sides.map(|side| side.filter(|side| side.holds_marks()));
+            if sides.iter().flatten().any(|side| side.is_hidden()) {
+                break;
+            } else if let Some(key) = step.as_str() {
+                trail.push_key(key, masker);
+                sides = sides.map(|side| side?.get(key));
+            } else if let Some(index) = step.as_index() {
+                trail.push_index(index);
+                sides = sides.map(|side| side?.elements().nth(index));
+            } else {
+                break;
+            }
+        }
+        MaskedPath(trail.0)
     }
 
     /// Whether `--mask` names the path as it is spelled here.

@@ -1,7 +1,13 @@
 //! How attribute paths and resource addresses are spelled, and the patterns that match them.
 
+mod address;
+mod parse;
 mod pattern;
 mod steps;
+mod tree;
 
+pub use address::{block_of, module_of, push_instance_key};
+pub use parse::{Step, parse};
 pub use pattern::Pattern;
 pub use steps::{LABEL_KEYS, push_index, push_key, push_label};
+pub use tree::PathTree;

@@ -35,7 +35,7 @@ impl Pattern {
 }
 
 /// The offset of each step but the first. What lies between brackets is one step, whatever it holds.
-fn step_starts(path: &str) -> impl Iterator<Item = usize> {
+pub(super) fn step_starts(path: &str) -> impl Iterator<Item = usize> {
     let (mut bracketed, mut quoted, mut escaped) = (false, false, false);
     path.bytes().enumerate().filter_map(move |(position, byte)| {
         let starts = position > 0 && !bracketed && matches!(byte, b'.' | b'[' | b'{');

@@ -177,7 +177,7 @@ fn count(resource: &Resource, counts: &mut Counts) {
 }
 
 fn text(value: Option<Value<'_>>) -> Option<String> {
-    value?.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    value?.to_name()
 }
 
 fn lacks(member: &str) -> Error {

@@ -11,7 +11,7 @@ use super::read::{Options, Rows};
 use crate::error::Result;
 use crate::input::stream::{Feed, Layout};
 use crate::input::{GLANCE, Identity, Wanted, is_outputs, read_format_version};
-use crate::json::{Piece, RawMembers, Splitter, on_one_line};
+use crate::json::{Kept, Piece, RawMembers, Splitter, on_one_line};
 use crate::row::{Source, Summary, looks_like_row, resource_key};
 
 pub enum Section {
@@ -59,9 +59,9 @@ impl Layout for PlanLayout<'_> {
         if identity != Identity::Plan {
             return Ok(Some(identity));
         }
-        for (name, bytes, offset) in plan.unmasked_outputs {
+        for (name, change) in plan.unmasked_outputs {
             let flagged = plan.sensitive_outputs.contains(&name);
-            feed.push(Section::Output { name, flagged }, Piece { bytes: &bytes, offset })?;
+            feed.push(Section::Output { name, flagged }, change.piece())?;
         }
         let origin = feed.origin();
         let summary =
@@ -99,7 +99,7 @@ struct Walk {
     summary: Summary,
     lists_changes: bool,
     /// Outputs with no masks wait for the end, when all that could flag them has been seen.
-    unmasked_outputs: Vec<(String, Vec<u8>, u64)>,
+    unmasked_outputs: Vec<(String, Kept)>,
     sensitive_outputs: HashSet<String>,
 }
 
@@ -142,8 +142,8 @@ impl Walk {
                 splitter.elements(|splitter| read_check(splitter.take()?, &mut summary.checks))?
             }
             "format_version" => summary.format_version = read_format_version(splitter)?,
-            "terraform_version" => summary.terraform_version = read_text(splitter)?,
-            "timestamp" => summary.timestamp = read_text(splitter)?,
+            "terraform_version" => summary.terraform_version = splitter.read_if_fits()?,
+            "timestamp" => summary.timestamp = splitter.read_if_fits()?,
             "applyable" => summary.applyable = splitter.read("true or false")?,
             "complete" => summary.complete = splitter.read("true or false")?,
             "errored" => summary.errored = splitter.read("true or false")?,
@@ -161,7 +161,7 @@ impl Walk {
         if RawMembers::find_value(change.bytes, "after_sensitive").is_some() {
             return feed.push(Section::Output { name: name.to_owned(), flagged: false }, change);
         }
-        self.unmasked_outputs.push((name.to_owned(), change.bytes.to_vec(), change.offset));
+        self.unmasked_outputs.push((name.to_owned(), change.keep()));
         Ok(())
     }
 
@@ -177,14 +177,5 @@ impl Walk {
                 splitter.skip()
             }),
         })
-    }
-}
-
-/// Other JSON may have these keys too, for anything at all.
-fn read_text(splitter: &mut Splitter<'_>) -> Result<Option<String>> {
-    if splitter.peek()? == Some(b'"') {
-        splitter.read("a string")
-    } else {
-        splitter.skip().map(|()| None)
     }
 }

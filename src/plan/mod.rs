@@ -6,5 +6,4 @@ mod layout;
 mod notices;
 mod read;
 
-pub use change::Planned;
 pub use read::{Item, Options, Rows, read};

@@ -1,6 +1,6 @@
 //! What a plan says besides its changes, and what of that deserves a warning or an error.
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, display_name};
 use crate::json::{Parser, Piece, Value};
 use crate::row::{Check, Summary};
 
@@ -54,7 +54,7 @@ pub fn warnings(summary: &Summary) -> Vec<String> {
             summary.counts.other
         ));
     }
-    let file = if summary.file == "-" { "stdin" } else { &summary.file };
+    let file = display_name(&summary.file);
     warnings.iter().map(|warning| format!("{file}: {warning}")).collect()
 }
 

@@ -155,6 +155,12 @@ impl<'a> From<&'a Option<String>> for Cell<'a> {
     }
 }
 
+impl From<Option<u64>> for Cell<'_> {
+    fn from(count: Option<u64>) -> Self {
+        count.map_or(Cell::Null, Cell::Count)
+    }
+}
+
 impl From<Option<bool>> for Cell<'_> {
     fn from(flag: Option<bool>) -> Self {
         flag.map_or(Cell::Null, Cell::Flag)

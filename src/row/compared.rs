@@ -2,9 +2,10 @@
 
 use super::action::Action;
 use super::resource::Resource;
-use crate::diff::{self, Attribute, ReplacePaths, Sides};
+use crate::diff::{self, Attribute, Sides};
 use crate::json::Value;
-use crate::mask::{Marked, Marks, Masked, Masker, Rules};
+use crate::mask::{Marked, Marks, Masked, Masker, Rules, Trail};
+use crate::path::PathTree;
 
 /// The values of one resource or output, before and after, with all their marks.
 pub struct Compared<'a> {
@@ -39,7 +40,7 @@ impl<'a> Compared<'a> {
     pub fn describe(&self, resource: &mut Resource) {
         let paths = self.replace_paths.into_iter().flat_map(Value::elements);
         resource.replace_paths =
-            paths.map(|path| ReplacePaths::spell(path, self.roots(), &self.masker)).collect();
+            paths.map(|path| Trail::spell(path, self.roots(), &self.masker)).collect();
         if !self.root.is_empty() {
             return;
         }
@@ -73,7 +74,9 @@ impl<'a> Compared<'a> {
             Action::Delete => (before, None),
             _ => (before, after),
         };
-        let replace = self.replace_paths.and_then(ReplacePaths::new);
+        let replace = PathTree::new(
+            self.replace_paths.into_iter().flat_map(Value::elements).map(Value::elements),
+        );
         let sides = Sides { before, after, unknown: self.unknown, replace: replace.as_ref() };
         diff::diff(sides, self.root, action == Action::Update, &self.masker, options)
     }

@@ -11,6 +11,16 @@ words! {
         Attribute = "attribute",
         /// A whole plan.
         Summary = "summary",
+        /// One object in a state.
+        Instance = "instance",
+        /// One leaf of such an object.
+        Value = "value",
+        /// A whole state.
+        State = "state",
+        /// One output of a state.
+        Output = "output",
+        /// An attribute that one object lacks and its siblings have.
+        Gap = "gap",
         /// An input that could not be read.
         Error = "error",
     }
@@ -41,6 +51,30 @@ pub const SUMMARY: [&str; 22] = [
     "has_changes", "applyable", "complete", "errored", "checks",
 ];
 
+#[rustfmt::skip]
+pub const INSTANCE: [&str; 15] = [
+    "kind", "file", "document", "address", "module", "mode", "type", "name", "index", "provider",
+    "tainted", "deposed", "schema_version", "dependencies", "values",
+];
+
+#[rustfmt::skip]
+pub const VALUE: [&str; 11] = [
+    "kind", "file", "document", "address", "module", "mode", "type", "deposed", "path", "value", "sensitive",
+];
+
+#[rustfmt::skip]
+pub const STATE: [&str; 10] = [
+    "kind", "file", "document", "version", "terraform_version", "serial", "lineage", "encrypted",
+    "instances", "outputs",
+];
+
+pub const OUTPUT: [&str; 7] = ["kind", "file", "document", "name", "type", "sensitive", "value"];
+
+#[rustfmt::skip]
+pub const GAP: [&str; 11] = [
+    "kind", "file", "document", "address", "module", "mode", "type", "path", "value", "siblings", "example",
+];
+
 pub const ERROR: [&str; 4] = ["kind", "file", "code", "message"];
 
 impl RowKind {
@@ -49,6 +83,11 @@ impl RowKind {
             RowKind::Resource => &RESOURCE,
             RowKind::Attribute => &ATTRIBUTE,
             RowKind::Summary => &SUMMARY,
+            RowKind::Instance => &INSTANCE,
+            RowKind::Value => &VALUE,
+            RowKind::State => &STATE,
+            RowKind::Output => &OUTPUT,
+            RowKind::Gap => &GAP,
             RowKind::Error => &ERROR,
         }
     }

@@ -33,13 +33,15 @@ impl Walk<'_> {
             order.push([twin, Some(index)]);
         }
         let here = self.trail.place();
-        for indexes @ [from, to] in order.into_iter().chain(removed.map(|gone| [Some(gone), None]))
-        {
+        for [from, to] in order.into_iter().chain(removed.map(|gone| [Some(gone), None])) {
             let element = Sides {
                 before: from.map(|index| old[index].marked),
                 after: to.map(|index| new[index].marked),
                 unknown: to.and_then(|index| new[index].unknown),
-                replace: sides.replace.and_then(|paths| paths.below_index(indexes)),
+                // A provider may mean an element's new position or its old one.
+                replace: [to, from]
+                    .into_iter()
+                    .find_map(|index| sides.replace?.below_index(index?)),
             };
             if element.is_plainly_unchanged() {
                 continue;

@@ -76,7 +76,7 @@ impl Download {
 /// The inputs of a listing, where opening one starts the next few. None at all is the error `empty`.
 pub fn read_ahead(
     downloads: impl Iterator<Item = Result<Download>> + 'static,
-    discovered: bool,
+    listing: Option<String>,
     empty: &str,
 ) -> Inputs {
     let mut downloads = downloads.fuse();
@@ -86,7 +86,7 @@ pub fn read_ahead(
         Some(window.pop_front()?.map(|download| {
             let following = window.iter().flatten().map(|next| next.task.clone()).collect();
             let mut input = download.followed_by(following);
-            input.discovered = discovered;
+            (input.discovered, input.listing) = (listing.is_some(), listing.clone());
             input
         }))
     }))

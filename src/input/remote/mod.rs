@@ -28,10 +28,11 @@ pub fn object(scheme: &str, bucket: &str, key: &str, version: Option<&str>) -> R
 
 /// Every object under a prefix.
 pub fn prefix(scheme: &str, bucket: &str, prefix: &str) -> Result<Inputs> {
+    let url = format!("{scheme}://{bucket}/{prefix}");
     let bucket = Bucket::open(scheme, bucket, &Backend::default())?;
     // An empty object is no state, and may be a folder's marker, which its listed name does not fetch.
     let objects = bucket.list(prefix, |object| object.size > 0);
-    Ok(read_ahead(objects, true, "nothing is stored under this prefix; check its spelling"))
+    Ok(read_ahead(objects, Some(url), "nothing is stored under this prefix; check its spelling"))
 }
 
 /// The states of an `s3`, `gcs` or `azurerm` backend.
@@ -49,5 +50,5 @@ pub fn bucket_backend(
     let prefix = layout.before.clone();
     let others = bucket.list(&prefix, move |object| layout.is_other(object.location.as_ref()));
     let empty = "no workspace has a state in the backend yet";
-    Ok(read_ahead(default.into_iter().chain(others), false, empty))
+    Ok(read_ahead(default.into_iter().chain(others), None, empty))
 }

@@ -87,6 +87,7 @@ impl Server {
         let folder = Path::from_url_path(self.url.path())
             .map_err(|_| usage("the folder's path has an empty step or a control character"))?;
         // A listing's paths count from the server's root.
+        let name = format!("{}{}", self.url.origin().ascii_serialization(), self.url.path());
         let mut root = self.url;
         root.set_path("");
         let origin = root.origin().ascii_serialization();
@@ -118,7 +119,11 @@ impl Server {
                 Ok(body(answer.map_err(|failure| explain(&failure, DENIED))?.into_stream()))
             }))
         });
-        Ok(read_ahead(downloads, true, "nothing is stored in this folder; check its spelling"))
+        Ok(read_ahead(
+            downloads,
+            Some(name),
+            "nothing is stored in this folder; check its spelling",
+        ))
     }
 }
 

@@ -1,0 +1,121 @@
+//! How a session reads its inputs: a bad one is reported, and the rest still run.
+
+use std::io::{self, IsTerminal, Read};
+
+use super::session::Session;
+use crate::error::{Code, Error, Result};
+use crate::input::Input;
+use crate::input::stream::{Event, Part};
+use crate::plan;
+use crate::row::{State, Summary};
+use crate::state::{self, Stored};
+
+impl Session {
+    /// Reads plans: `work` runs on any thread, and `take` gets what it made, in order.
+    pub fn read_plans<Done: Default + Send>(
+        &mut self,
+        inputs: impl IntoIterator<Item = Result<Input>>,
+        options: &plan::Options<'_>,
+        work: impl Fn(&mut Done, plan::Item<'_>) -> Result<()> + Sync,
+        mut take: impl FnMut(&mut Session, Part<Done, Summary>) -> Result<()>,
+    ) -> Result<()> {
+        let inputs = self.watch(inputs);
+        plan::read(inputs, options, self.threads, work, |event| self.settle(event, &mut take))?;
+        self.progress.clear();
+        Ok(())
+    }
+
+    /// Likewise for states.
+    pub fn read_states<Done: Default + Send>(
+        &mut self,
+        inputs: impl IntoIterator<Item = Result<Input>>,
+        options: &state::Options,
+        work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
+        mut take: impl FnMut(&mut Session, Part<Done, State>) -> Result<()>,
+    ) -> Result<()> {
+        let inputs = self.watch(inputs);
+        state::read(inputs, options, self.threads, work, |event| self.settle(event, &mut take))?;
+        self.progress.clear();
+        Ok(())
+    }
+
+    /// Gives `take` what `look` finds in each batch.
+    pub fn each_of_states<T: Send>(
+        &mut self,
+        inputs: impl IntoIterator<Item = Result<Input>>,
+        options: &state::Options,
+        look: impl Fn(Stored<'_>) -> Option<T> + Sync,
+        mut take: impl FnMut(&mut Session, Vec<T>) -> Result<()>,
+    ) -> Result<()> {
+        let work = |found: &mut Vec<T>, stored: Stored<'_>| {
+            found.extend(look(stored));
+            Ok(())
+        };
+        self.read_states(inputs, options, work, |session, part| match part {
+            Part::Batch(found) => take(session, found),
+            Part::End(_) => Ok(()),
+        })
+    }
+
+    /// All that `look` finds, or `None` if an input has failed: part of it must not pass for all.
+    pub fn gather_states<T: Send>(
+        &mut self,
+        inputs: impl IntoIterator<Item = Result<Input>>,
+        options: &state::Options,
+        look: impl Fn(Stored<'_>) -> Option<T> + Sync,
+    ) -> Result<Option<Vec<T>>> {
+        let mut all = Vec::new();
+        self.each_of_states(inputs, options, look, |_, found| {
+            all.extend(found);
+            Ok(())
+        })?;
+        Ok(Some(all).filter(|_| !self.has_failed()))
+    }
+
+    /// Copies the inputs to stdout as they are stored.
+    pub fn copy(&mut self, inputs: impl IntoIterator<Item = Result<Input>>) -> Result<()> {
+        let mut buffer = vec![0; 128 << 10];
+        for input in self.watch(inputs) {
+            let mut source = input.and_then(|input| Ok((input.name.clone(), input.open()?)));
+            while let Ok((name, bytes)) = &mut source {
+                match bytes.read(&mut buffer) {
+                    Ok(0) => break,
+                    Ok(count) => self.write(&buffer[..count])?,
+                    Err(error) => source = Err(Error::from(error).in_file(name)),
+                }
+            }
+            source.map(drop).or_else(|error| self.fail(&error))?;
+        }
+        Ok(())
+    }
+
+    /// Shows progress through the inputs, and refuses to wait on a terminal for one.
+    pub fn watch<I: IntoIterator<Item = Result<Input>>>(
+        &self,
+        inputs: I,
+    ) -> impl Iterator<Item = Result<Input>> + use<I> {
+        let (progress, tool) = (self.progress.clone(), self.tool.clone());
+        inputs.into_iter().map(move |input| match input? {
+            input if input.name == "-" && io::stdin().is_terminal() => Err(Error::new(
+                Code::Usage,
+                format!("no input: name a file, or pipe one in. `{tool} -h` has examples"),
+            )),
+            input => Ok(progress.watch(input)),
+        })
+    }
+
+    fn settle<Done, End>(
+        &mut self,
+        event: Event<Done, End>,
+        take: impl FnOnce(&mut Session, Part<Done, End>) -> Result<()>,
+    ) -> Result<()> {
+        match event {
+            Event::Part(part) => take(self, part),
+            Event::Warning(warning) => {
+                self.warn(&warning);
+                Ok(())
+            }
+            Event::Failed(error) => self.fail(&error),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The export formats. Each value reaches its reader byte for byte, or the export fails.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::choose::Chosen;
+use crate::error::{Code, Error, Result};
+use crate::json::{Parser, Value};
+use crate::row::Cell;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Sh,
+    Dotenv,
+    Github,
+    Secret,
+    ConfigMap,
+}
+
+/// `--name` and `--namespace`.
+pub struct Manifest {
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+}
+
+/// Variables that bash refuses to set, sets to something else, or evaluates.
+#[rustfmt::skip]
+const SHELL_OWNS: [&str; 24] = [
+    "_", "BASHOPTS", "BASHPID", "DIRSTACK", "EPOCHREALTIME", "EPOCHSECONDS", "EUID", "FUNCNAME", "GROUPS",
+    "HISTCMD", "LINENO", "OPTIND", "PIPESTATUS", "PPID", "PROMPT_COMMAND", "PS0", "PS1", "PS2", "PS4",
+    "RANDOM", "SECONDS", "SHELLOPTS", "SRANDOM", "UID",
+];
+
+impl Target {
+    pub fn export(self, chosen: &[Chosen<'_>], manifest: &Manifest) -> Result<String> {
+        let mut text = self.head(manifest)?;
+        let mut keys: HashMap<String, &str> = HashMap::new();
+        for Chosen { key, output, .. } in chosen {
+            let name = &output.name;
+            let refuse =
+                |why: String| Err(Error::new(Code::Unwritable, format!("output `{name}`: {why}")));
+            let rename = format!(
+                "Rename it with --only KEY={name} (and --only '*' for the rest), or --exclude it"
+            );
+            if let Some(rule) = self.broken_rule(key) {
+                return refuse(format!("`{key}` cannot be a key here: {rule}. {rename}"));
+            }
+            // GitHub looks outputs up whatever their case.
+            let identity = if self == Target::Github { key.to_lowercase() } else { key.clone() };
+            if let Some(other) = keys.insert(identity, name) {
+                return refuse(format!("output `{other}` has the key `{key}` too. {rename}"));
+            }
+            let value = Cell::Value(&output.value).plain();
+            if let Some(what) = self.unwritable(&value) {
+                return refuse(format!(
+                    "its value holds {what}, which this format cannot carry. Encode it with base64encode(), or --exclude it"
+                ));
+            }
+            text.push_str(&self.assignment(key, &value));
+        }
+        Ok(text)
+    }
+
+    fn head(self, Manifest { name, namespace }: &Manifest) -> Result<String> {
+        let usage = |message: &str| Err(Error::new(Code::Usage, message));
+        let kind = match self {
+            Target::Secret => "Secret\ntype: Opaque",
+            Target::ConfigMap => "ConfigMap",
+            _ if name.is_some() || namespace.is_some() => {
+                return usage("--name and --namespace are for the k8s formats");
+            }
+            _ => return Ok(String::new()),
+        };
+        let Some(name) = name else { return usage("a Kubernetes object needs a --name") };
+        if name.len() > 253
+            || !name.split('.').all(is_dns_label)
+            || namespace.as_ref().is_some_and(|n| n.len() > 63 || !is_dns_label(n))
+        {
+            return usage(
+                "Kubernetes takes only lower-case letters, digits and `-` in a --name or --namespace, and dots in a name",
+            );
+        }
+        let namespace = namespace
+            .as_ref()
+            .map(|namespace| format!("  namespace: \"{namespace}\"\n"))
+            .unwrap_or_default();
+        Ok(format!(
+            "apiVersion: v1\nkind: {kind}\nmetadata:\n  name: \"{name}\"\n{namespace}data:\n"
+        ))
+    }
+
+    fn broken_rule(self, key: &str) -> Option<&'static str> {
+        let only = |extra: &str| {
+            !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
+        };
+        let starts_well = !key.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+        match self {
+            Target::Sh | Target::Dotenv if !(only("_") && starts_well) => {
+                Some("only ASCII letters, digits and `_`, and no digit first")
+            }
+            Target::Sh if SHELL_OWNS.contains(&key) || key.starts_with("BASH_") => {
+                Some("the shell has its own use for it")
+            }
+            Target::Github if !(only("_-") && starts_well) => {
+                Some("only ASCII letters, digits, `_` and `-`, and a letter or `_` first")
+            }
+            Target::Secret | Target::ConfigMap
+                if !only("_-.") || key.len() > 253 || key == "." || key.starts_with("..") =>
+            {
+                Some("only ASCII letters, digits, `_`, `-` and `.`, up to 253")
+            }
+            _ => None,
+        }
+    }
+
+    fn unwritable(self, value: &str) -> Option<&'static str> {
+        match self {
+            Target::Secret | Target::ConfigMap => None,
+            _ if value.contains('\0') => Some("a NUL"),
+            // Some readers take it for the end of the line, and what follows for another variable.
+            Target::Dotenv if value.contains('\r') => Some("a carriage return"),
+            _ => None,
+        }
+    }
+
+    fn assignment(self, key: &str, value: &str) -> String {
+        match self {
+            Target::Sh => format!("export {key}='{}'\n", value.replace('\'', r"'\''")),
+            Target::Dotenv if !value.contains(['\'', '\\', '\n']) => format!("{key}='{value}'\n"),
+            Target::Dotenv => {
+                let escaped = value
+                    .replace('\\', r"\\")
+                    .replace('"', r#"\""#)
+                    .replace('$', r"\$")
+                    .replace('\n', r"\n");
+                format!("{key}=\"{escaped}\"\n")
+            }
+            Target::Github => {
+                // Longer than any run of underscores after an `EOF` in the value, so it is not in there.
+                let runs = value
+                    .split("EOF")
+                    .skip(1)
+                    .map(|rest| rest.bytes().take_while(|&byte| byte == b'_').count() + 1);
+                let end = format!("EOF{}", "_".repeat(runs.max().unwrap_or(0)));
+                format!("{key}<<{end}\n{value}\n{end}\n")
+            }
+            Target::Secret => format!("  \"{key}\": \"{}\"\n", STANDARD.encode(value)),
+            Target::ConfigMap => format!("  \"{key}\": {}\n", yaml_string(value)),
+        }
+    }
+
+    /// The commands that keep GitHub from logging the secrets among `chosen`. It masks line by
+    /// line, and a step may take a collection apart, so each line of each string gets its own.
+    pub fn github_masks(chosen: &[Chosen<'_>]) -> Result<String> {
+        let mut commands = String::new();
+        for value in chosen
+            .iter()
+            .filter(|chosen| chosen.output.sensitive)
+            .map(|chosen| &chosen.output.value)
+        {
+            let mut parser = Parser::default();
+            let document = parser.parse(value.as_json().as_bytes())?;
+            let children = |parent: Value<'_>| -> Vec<String> {
+                parent
+                    .members()
+                    .map(|(_, member)| member)
+                    .chain(parent.elements())
+                    .filter_map(Value::to_name)
+                    .collect()
+            };
+            let strings = document.root().descendants().flat_map(children);
+            for text in [Cell::Value(value).plain().into_owned()].into_iter().chain(strings) {
+                for line in text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
+                    _ = writeln!(commands, "::add-mask::{}", line.replace('%', "%25"));
+                }
+            }
+        }
+        Ok(commands)
+    }
+}
+
+fn is_dns_label(label: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    !label.is_empty()
+        && label.chars().all(is_allowed)
+        && !label.starts_with('-')
+        && !label.ends_with('-')
+}
+
+/// JSON's string is YAML's too, but for some characters that YAML forbids or takes for line breaks.
+fn yaml_string(text: &str) -> String {
+    let mut yaml = String::new();
+    for character in crate::json::quoted(text).chars() {
+        match character {
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => {
+                _ = write!(yaml, "\\u{:04x}", u32::from(character));
+            }
+            _ => yaml.push(character),
+        }
+    }
+    yaml
+}

@@ -1,0 +1,79 @@
+//! Spells a resource's address as Terraform does, and takes one apart.
+
+use std::fmt::Write;
+
+use super::pattern::step_starts;
+
+/// Adds `["key"]`, quoted as HCL is.
+pub fn push_instance_key(address: &mut String, key: &str) {
+    address.push_str("[\"");
+    let mut characters = key.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '"' | '\\' => address.extend(['\\', character]),
+            '\n' => address.push_str("\\n"),
+            '\r' => address.push_str("\\r"),
+            '\t' => address.push_str("\\t"),
+            '$' | '%' if characters.peek() == Some(&'{') => address.extend([character; 2]),
+            _ if is_printable(character) => address.push(character),
+            '\0'..='\u{ffff}' => _ = write!(address, "\\u{:04x}", u32::from(character)),
+            _ => _ = write!(address, "\\U{:08x}", u32::from(character)),
+        }
+    }
+    address.push_str("\"]");
+}
+
+/// A letter, mark, number, punctuation, symbol or ASCII space. Past a string's first character,
+/// those are just what `escape_debug` leaves alone.
+fn is_printable(character: char) -> bool {
+    matches!(character, ' '..='~') || format!("a{character}").escape_debug().count() == 2
+}
+
+/// The steps of an address: names without their dots, and keys with their brackets.
+fn steps(address: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut start = 0;
+    step_starts(address).chain([address.len()]).map(move |end| {
+        let step = &address[std::mem::replace(&mut start, end)..end];
+        (end, step.strip_prefix('.').unwrap_or(step))
+    })
+}
+
+/// The module part of an address, unless it is in the root module.
+pub fn module_of(address: &str) -> Option<&str> {
+    let (mut steps, mut module) = (steps(address).peekable(), None);
+    while steps.next_if(|&(_, step)| step == "module").is_some() {
+        let name = steps.next();
+        module = steps
+            .next_if(|(_, step)| step.starts_with('['))
+            .or(name)
+            .map(|(end, _)| &address[..end]);
+    }
+    module
+}
+
+/// The address of the resource block: with no instance keys, its modules' included.
+pub fn block_of(address: &str) -> String {
+    let names: Vec<&str> =
+        steps(address).map(|(_, step)| step).filter(|step| !step.starts_with('[')).collect();
+    names.join(".")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_hold_anything() {
+        let address = r#"module.a["x\"].module.y[\"z"].module.b.data.t.module[0]"#;
+        assert_eq!(module_of(address), Some(r#"module.a["x\"].module.y[\"z"].module.b"#));
+        assert_eq!(block_of(address), "module.a.module.b.data.t.module");
+        assert_eq!(module_of("t.module"), None);
+    }
+
+    #[test]
+    fn only_what_cannot_be_seen_is_escaped() {
+        let mut address = String::new();
+        push_instance_key(&mut address, "e\u{301}😀'$x\u{7f}\0\u{a0}\u{e0001}");
+        assert_eq!(address, "[\"e\u{301}😀'$x\\u007f\\u0000\\u00a0\\U000e0001\"]");
+    }
+}

@@ -1,0 +1,61 @@
+//! Takes off the `{"value": V, "type": T}` in which a raw state wraps a dynamically typed attribute.
+//!
+//! Plans, `show -json` and sensitive paths all skip the wrapper. With no schema, spotting one is a
+//! guess: `T` must be a type that `V` has, and `value` must come first, as it does in a wrapper and
+//! never in a provider's own object, whose keys are sorted.
+
+use crate::json::{Kind, Value, push_list, push_string, push_value};
+
+/// The attributes as JSON with no wrappers, if they have any. If the file's keys have been
+/// `reordered`, their order says nothing.
+pub fn unwrapped(attributes: Value<'_>, reordered: bool) -> Option<String> {
+    attributes
+        .descendants()
+        .skip(1)
+        .any(|value| value.width() == 2 && wrapped(value, reordered).is_some())
+        .then(|| {
+            let mut json = String::new();
+            push_below(&mut json, attributes, reordered);
+            json
+        })
+}
+
+fn push_below(json: &mut String, parent: Value<'_>, reordered: bool) {
+    let push = |json: &mut String, child: Value<'_>| match wrapped(child, reordered) {
+        Some(value) => push_value(json, value),
+        None => push_below(json, child, reordered),
+    };
+    match parent.kind() {
+        Kind::Array => push_list(json, ['[', ']'], parent.elements(), push),
+        Kind::Object => push_list(json, ['{', '}'], parent.members(), |json, (key, member)| {
+            push_string(json, key);
+            json.push(':');
+            push(json, member);
+        }),
+        _ => push_value(json, parent),
+    }
+}
+
+fn wrapped(wrapper: Value<'_>, reordered: bool) -> Option<Value<'_>> {
+    let mut members = wrapper.written_members();
+    let (value, value_type) = match [members.next()?, members.next()?] {
+        [("value", value), ("type", value_type)] => (value, value_type),
+        [("type", value_type), ("value", value)] if reordered => (value, value_type),
+        _ => return None,
+    };
+    (wrapper.width() == 2 && has_type(value, value_type)).then_some(value)
+}
+
+fn has_type(value: Value<'_>, value_type: Value<'_>) -> bool {
+    let collection =
+        value_type.elements().next().and_then(Value::as_str).filter(|_| value_type.width() >= 2);
+    let fits = match (value_type.as_str(), collection) {
+        (Some("string"), _) => value.as_str().is_some(),
+        (Some("number"), _) => matches!(value.kind(), Kind::Number(_)),
+        (Some("bool"), _) => matches!(value.kind(), Kind::Bool(_)),
+        (_, Some("list" | "set" | "tuple")) => value.is_array(),
+        (_, Some("map" | "object")) => value.is_object(),
+        _ => return false,
+    };
+    fits || value.is_null()
+}

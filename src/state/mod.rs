@@ -1,0 +1,14 @@
+//! States, raw or as `show -json` prints them: from their entries to objects and outputs.
+
+mod dynamic;
+mod entry;
+mod layout;
+mod legacy;
+mod nested;
+mod object;
+mod output;
+mod read;
+
+pub use object::{Form, Object};
+pub use output::StoredOutput;
+pub use read::{Options, Stored, Takes, read};

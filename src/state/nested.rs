@@ -1,0 +1,106 @@
+//! Streams what a state nests: the instances of a large resource, and the modules of `show -json`.
+
+use super::layout::{Section, StateLayout};
+use crate::error::{Code, Error, Result};
+use crate::input::stream::Feed;
+use crate::json::{Kept, MAX_DEPTH, Piece, RawMembers, Splitter, quoted};
+
+/// A resource larger than this is fed in parts of about this size.
+const PART: usize = 128 << 10;
+const NAMING: [&str; 5] = ["mode", "type", "name", "module", "provider"];
+
+/// Feeds one resource of a raw state.
+pub fn resource(splitter: &mut Splitter<'_>, feed: &mut dyn Feed<StateLayout>) -> Result<()> {
+    if let Some(whole) = splitter.take_within(PART)? {
+        return feed.push(Section::Resource, whole);
+    }
+    let mut large = Large::default();
+    splitter.members(|splitter, key| match key {
+        "instances" => splitter.elements(|splitter| large.add(splitter.take()?, feed)),
+        _ if !NAMING.contains(&key) => splitter.skip(),
+        _ if large.has_fed => {
+            let message = "a large resource is named partly before its instances and partly after. Sort the keys on the way in: `jq -S . FILE |`";
+            Err(Error::new(Code::InvalidJson, message).at(splitter.offset()))
+        }
+        _ => {
+            large.head.extend([quoted(key).as_bytes(), b":", splitter.take()?.bytes, b","].concat());
+            large.named += usize::from(NAMING[..3].contains(&key));
+            Ok(())
+        }
+    })?;
+    large.feed(feed)
+}
+
+/// A resource whose instances are cut into runs, each fed as a resource of the same name.
+#[derive(Default)]
+struct Large {
+    /// The members that name it, as JSON.
+    head: Vec<u8>,
+    /// How many of mode, type and name are among them. With sorted keys they follow the
+    /// instances, which then have to wait.
+    named: usize,
+    runs: Vec<Kept>,
+    has_fed: bool,
+}
+
+impl Large {
+    fn add(&mut self, instance: Piece<'_>, feed: &mut dyn Feed<StateLayout>) -> Result<()> {
+        if let Some(run) = self.runs.last_mut().filter(|run| run.bytes.len() < PART) {
+            run.bytes.push(b',');
+            run.bytes.extend_from_slice(instance.bytes);
+            return Ok(());
+        }
+        if self.named == 3 {
+            self.feed(feed)?;
+        }
+        self.runs.push(instance.keep());
+        Ok(())
+    }
+
+    fn feed(&mut self, feed: &mut dyn Feed<StateLayout>) -> Result<()> {
+        for run in self.runs.drain(..) {
+            self.has_fed = true;
+            let bytes = [b"{", &self.head[..], b"\"instances\":[", &run.bytes, b"]}"].concat();
+            let offset = run.offset.saturating_sub((bytes.len() - run.bytes.len() - 2) as u64);
+            feed.push(Section::Resource, Piece { bytes: &bytes, offset })?;
+        }
+        Ok(())
+    }
+}
+
+/// Feeds the objects of a module of `show -json`, and of the modules within it.
+pub fn module(
+    splitter: &mut Splitter<'_>,
+    feed: &mut dyn Feed<StateLayout>,
+    depth: usize,
+) -> Result<()> {
+    if depth > MAX_DEPTH {
+        return Err(Error::new(
+            Code::Limit,
+            "modules are nested deeper than the limit of 256 levels",
+        )
+        .at(splitter.offset()));
+    }
+    // Terraform 0.12 leaves the module out of an object's address, and writes the module's last.
+    let (mut address, mut waiting): (Option<String>, Vec<Kept>) = (None, Vec::new());
+    splitter.members(|splitter, key| {
+        match key {
+            "address" => address = splitter.read("an address")?,
+            "child_modules" => splitter.elements(|splitter| module(splitter, feed, depth + 1))?,
+            "resources" => splitter.elements(|splitter| {
+                let object = splitter.take()?;
+                let address = RawMembers::find_value(object.bytes, "address");
+                if depth == 0 || address.is_some_and(|address| address.starts_with(b"\"module.")) {
+                    return feed.push(Section::Shown { module: None }, object);
+                }
+                waiting.push(object.keep());
+                Ok(())
+            })?,
+            _ => splitter.skip()?,
+        }
+        Ok(())
+    })?;
+    waiting.iter().try_for_each(|object| {
+        feed.push(Section::Shown { module: address.clone() }, object.piece())
+    })
+}
