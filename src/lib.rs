@@ -29,6 +29,8 @@ mod outputs;
 
 mod select;
 
+mod compare;
+
 mod write;
 
 mod cli;
@@ -43,6 +45,10 @@ pub mod internal {
     }
     pub use crate::cli::{
         Answer, DiffFlags, MaskFlags, PlanFlags, RowFlags, SelectorFlags, Session, SourceFlags,
+    };
+    pub use crate::compare::{
+        Changes, Gaps, Held, History, OldState, PlanDiff, ProviderWarnings, RECURRENCE, STATUS,
+        Siblings, StateDiff,
     };
     pub use crate::error::usage;
     pub use crate::input::stream::Part;

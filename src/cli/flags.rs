@@ -43,6 +43,13 @@ pub struct DiffFlags {
 }
 
 impl DiffFlags {
+    /// For a tool that compares plans with each other.
+    pub fn with_digests(&self) -> plan::Options<'static> {
+        let mut options = self.options();
+        options.diff.digests = true;
+        options
+    }
+
     pub fn options(&self) -> plan::Options<'static> {
         let diff = diff::Options { blanks: self.blanks, digests: false };
         plan::Options { rules: self.mask.rules(false), diff, ..plan::Options::default() }

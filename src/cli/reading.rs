@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 
 use super::session::Session;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result, usage};
 use crate::input::Input;
 use crate::input::stream::{Event, Part};
 use crate::plan;
@@ -37,6 +37,29 @@ impl Session {
         state::read(inputs, options, self.threads, work, |event| self.settle(event, &mut take))?;
         self.progress.clear();
         Ok(())
+    }
+
+    /// Reads a source that must hold just one state. `None` if it has failed.
+    pub fn read_one_state<Done: Default + Send>(
+        &mut self,
+        inputs: impl IntoIterator<Item = Result<Input>>,
+        options: &state::Options,
+        work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
+        mut take: impl FnMut(&mut Session, Done) -> Result<()>,
+    ) -> Result<Option<State>> {
+        let mut only: Option<State> = None;
+        self.read_states(inputs, options, work, |session, part| match (part, &only) {
+            (_, Some(first)) => {
+                Err(usage("more states follow this one in its source. Give just one")
+                    .in_file(&first.file))
+            }
+            (Part::Batch(done), None) => take(session, done),
+            (Part::End(state), None) => {
+                only = Some(state);
+                Ok(())
+            }
+        })?;
+        Ok(only.filter(|_| !self.has_failed()))
     }
 
     /// Gives `take` what `look` finds in each batch.
@@ -96,10 +119,9 @@ impl Session {
     ) -> impl Iterator<Item = Result<Input>> + use<I> {
         let (progress, tool) = (self.progress.clone(), self.tool.clone());
         inputs.into_iter().map(move |input| match input? {
-            input if input.name == "-" && io::stdin().is_terminal() => Err(Error::new(
-                Code::Usage,
-                format!("no input: name a file, or pipe one in. `{tool} -h` has examples"),
-            )),
+            input if input.name == "-" && io::stdin().is_terminal() => Err(usage(format!(
+                "no input: name a file, or pipe one in. `{tool} -h` has examples"
+            ))),
             input => Ok(progress.watch(input)),
         })
     }

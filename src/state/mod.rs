@@ -10,5 +10,4 @@ mod output;
 mod read;
 
 pub use object::{Form, Object};
-pub use output::StoredOutput;
 pub use read::{Options, Stored, Takes, read};

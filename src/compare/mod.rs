@@ -1,0 +1,15 @@
+//! Answers that no single plan or state gives. Each holds what it compares.
+//!
+//! Real values are compared by a digest that is never written, so secrets count and stay hidden.
+
+mod gaps;
+mod plans;
+mod provider_log;
+mod recurring;
+mod states;
+
+pub use gaps::{Gaps, Siblings};
+pub use plans::{Changes, PlanDiff, STATUS};
+pub use provider_log::ProviderWarnings;
+pub use recurring::{History, RECURRENCE};
+pub use states::{Held, OldState, StateDiff};

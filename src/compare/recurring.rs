@@ -1,0 +1,151 @@
+//! The changes that come back after apply.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+
+use super::plans::{Changes, Fact};
+use super::provider_log::ProviderWarnings;
+use crate::diff::{Attribute, Change, Digest};
+use crate::error::{Result, display_name};
+use crate::input::stream::Part;
+use crate::row::{Action, Cell, Resource, Row, Source, Summary};
+
+/// The fields that tfplan-recurring adds to an attribute row.
+pub const RECURRENCE: [&str; 4] = ["plans", "pattern", "drifted", "provider_warned"];
+
+/// Plans, oldest first, with their drift.
+#[derive(Default)]
+pub struct History {
+    plans: Vec<(Changes, Summary)>,
+    /// Those of the plan that is being read.
+    changes: Changes,
+}
+
+/// An address, a deposed key and a path.
+type Place<'a> = (&'a str, Option<&'a str>, Option<&'a str>);
+
+/// What the plans hold at one place.
+struct Track {
+    first: usize,
+    last: usize,
+    plans: usize,
+    always_unknown: bool,
+    /// The value that is planned, while it has always been the same.
+    after: Option<Option<Digest>>,
+}
+
+fn place<'a>(resource: &'a Resource, attribute: Option<&'a Attribute>) -> Place<'a> {
+    (
+        &resource.address,
+        resource.deposed.as_deref(),
+        attribute.map(|attribute| attribute.path.as_str()),
+    )
+}
+
+fn entries(
+    changes: &Changes,
+    source: Source,
+) -> impl Iterator<Item = (&Resource, Option<&Attribute>)> {
+    changes.entries().filter(move |(resource, _)| resource.source == source)
+}
+
+impl History {
+    pub fn take(&mut self, part: Part<Changes, Summary>) {
+        match part {
+            Part::End(summary) => self.plans.push((std::mem::take(&mut self.changes), summary)),
+            batch => self.changes.take(batch),
+        }
+    }
+
+    pub fn plans(&self) -> usize {
+        self.plans.len()
+    }
+
+    /// Where two plans in a row do not look like a plan, an apply and the next plan.
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        self.plans.iter().zip(self.plans.iter().skip(1)).filter_map(|((old, older), (new, newer))| {
+            let names = format!("{} and {}", display_name(&older.file), display_name(&newer.file));
+            // A true perpetual diff gives equal plans too, but an apply does make and destroy things.
+            let would_stick = |resource: &Resource| {
+                resource.source == Source::Plan && !matches!(resource.action, Action::Update | Action::Replace | Action::Read)
+            };
+            let suspect = older.timestamp == newer.timestamp || new.resources.iter().any(would_stick);
+            if newer.timestamp.is_some() && newer.timestamp < older.timestamp {
+                Some(format!("{names} are not in the order of their timestamps. Give plans oldest first"))
+            } else if suspect && facts(old) == facts(new) {
+                Some(format!("no apply seems to lie between {names}: they are the same plan, so every change recurs"))
+            } else {
+                None
+            }
+        })
+    }
+
+    /// Calls `take` with the latest row of each change that recurs, in the order of the plans.
+    pub fn rows(
+        &self,
+        warnings: &ProviderWarnings,
+        mut take: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut tracks = self.tracks();
+        tracks.retain(|_, track| track.plans > 1);
+        for (number, (changes, _)) in self.plans.iter().enumerate() {
+            let drift: HashSet<Place<'_>> = entries(changes, Source::Drift)
+                .map(|(resource, entry)| place(resource, entry))
+                .collect();
+            for (resource, attribute) in entries(changes, Source::Plan) {
+                let place @ (address, _, path) = place(resource, attribute);
+                let Some(track) = tracks.get(&place).filter(|track| track.last == number) else {
+                    continue;
+                };
+                let pattern = match track {
+                    _ if track.plans < self.plans.len() - track.first => "intermittent",
+                    Track { always_unknown: true, .. } => "always-unknown",
+                    Track { after: Some(_), .. } => "same",
+                    _ => "new-value",
+                };
+                let cells = [
+                    Cell::Count(track.plans as u64),
+                    Cell::Text(pattern),
+                    Cell::Flag(drift.contains(&place)),
+                    Cell::Flag(warnings.concern(address, path.unwrap_or_default())),
+                ];
+                let row = resource.row().attribute_row(attribute);
+                take(
+                    &RECURRENCE
+                        .into_iter()
+                        .zip(cells)
+                        .fold(row, |row, (name, cell)| row.with(name, cell)),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tracks(&self) -> HashMap<Place<'_>, Track> {
+        let mut tracks: HashMap<Place<'_>, Track> = HashMap::default();
+        for (number, (changes, _)) in self.plans.iter().enumerate() {
+            for (resource, attribute) in entries(changes, Source::Plan) {
+                let always_unknown =
+                    attribute.is_some_and(|attribute| attribute.change == Change::Unknown);
+                let after = Some(attribute.map(|attribute| attribute.digests[1]));
+                let first = Track { first: number, last: number, plans: 1, always_unknown, after };
+                let track = tracks.entry(place(resource, attribute)).or_insert(first);
+                // One plan may hold a path twice: an element goes from an index, and another comes.
+                if track.last != number {
+                    track.last = number;
+                    track.plans += 1;
+                    track.always_unknown &= always_unknown;
+                    track.after = after.filter(|_| track.after == after);
+                }
+            }
+        }
+        tracks
+    }
+}
+
+fn facts(changes: &Changes) -> HashSet<Fact<'_>> {
+    entries(changes, Source::Plan)
+        .map(|(resource, entry)| Fact::of(Path::new(""), resource, entry))
+        .collect()
+}
