@@ -1,4 +1,24 @@
-//! Streams Terraform and OpenTofu plan and state JSON as rows.
+//! Streams Terraform and OpenTofu plan and state JSON as rows, with secrets masked.
+//!
+//! ```
+//! use tfpipe::{Action, PlanOptions};
+//!
+//! let plan = std::fs::File::open("examples/plan.json")?;
+//! let mut causes = Vec::new();
+//! let summaries = tfpipe::read_plan("plan.json", plan, &PlanOptions::default(), |change| {
+//!     if change.action == Action::Replace {
+//!         for attribute in change.attributes.iter().filter(|a| a.forces_replacement) {
+//!             causes.push(format!("{}: {}", change.address, attribute.path));
+//!         }
+//!     }
+//! })?;
+//! assert_eq!(causes, ["terraform_data.database: triggers_replace.engine"]);
+//! assert_eq!(summaries[0].counts.destroy, 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`read_plan`] is `tfplan-flatten`, and [`read_state`] is `tfstate-cat`. Both hold only a few
+//! entries at a time, and work on several threads. A value reaches you only as a [`Masked`].
 
 // In layers: each module imports only from those above it.
 mod error;
@@ -33,9 +53,17 @@ mod compare;
 
 mod write;
 
+mod api;
+
 mod cli;
 
+pub use api::{PlanOptions, StateOptions, read_plan, read_state};
+pub use diff::{Attribute, Change};
 pub use error::{Code, Error, Result};
+pub use mask::{Masked, MaskedPath};
+pub use row::{
+    Action, Check, Counts, Index, Instance, ReplaceOrder, Resource, Source, State, Summary,
+};
 
 /// What the binaries in this package are made of. It is no part of the API, and may change in any release.
 #[doc(hidden)]
@@ -60,5 +88,3 @@ pub mod internal {
     pub use crate::state::{Options as StateOptions, Stored, Takes};
     pub use crate::write::{Chunk, Format, Template, Writer, append, save};
 }
-
-pub use mask::Masked;

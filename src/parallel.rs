@@ -21,6 +21,13 @@ const MAX_RESULTS_WAITING: usize = 256;
 /// Room for the deepest value inside the deepest embedded document. Only touched pages cost.
 const STACK: usize = 32 << 20;
 
+/// How many threads to use when `asked` for that many; 0 leaves it to us.
+pub fn threads(asked: usize) -> usize {
+    // One thread reads, and it cannot feed more than a few.
+    let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+    if asked == 0 { cores() } else { asked.min(MAX_RESULTS_WAITING) }
+}
+
 /// Where a producer puts its jobs.
 pub trait Queue<Job, Done> {
     /// Adds a job that holds `weight` bytes. It fails when the consumer has.

@@ -5,9 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use tfpipe::Result;
-use tfpipe::internal::{
-    Answer, Chunk, Item, Part, PlanFlags, RowFlags, RowKind, Session, cli, plans,
-};
+use tfpipe::internal::{Answer, Chunk, Part, PlanFlags, RowFlags, RowKind, Session, cli, plans};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -44,9 +42,9 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     session.read_plans(
         plans(&flags.plans),
         &flags.plan.options(),
-        |chunk: &mut Chunk, item| match item {
-            Item::Planned(planned) if !summary => writer.push(chunk, &planned.compare().row()),
-            _ => Ok(()),
+        |chunk: &mut Chunk, item| match (!summary).then(|| item.compare()).flatten() {
+            Some(change) => writer.push(chunk, &change.row()),
+            None => Ok(()),
         },
         |session, part| match part {
             Part::Batch(chunk) => session.emit(chunk),

@@ -8,7 +8,6 @@ use clap::{Args, ValueEnum};
 use crate::error::Result;
 use crate::input::{Input, StateSources};
 use crate::mask::Rules;
-use crate::path::Pattern;
 use crate::words::Word;
 use crate::write::{Format, Writer};
 use crate::{diff, plan};
@@ -28,7 +27,7 @@ pub struct MaskFlags {
 
 impl MaskFlags {
     pub fn rules(&self, reveal: bool) -> Rules {
-        Rules { paths: self.mask.iter().map(|path| Pattern::new(path, false)).collect(), reveal }
+        Rules::new(&self.mask, reveal)
     }
 }
 

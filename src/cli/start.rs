@@ -2,15 +2,12 @@
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
-use std::thread::available_parallelism;
 
 use clap::{Args, FromArgMatches, Parser};
 
 use super::session::{Answer, Session};
 use crate::error::{Code, Result};
-
-/// One thread reads, and it cannot feed more than this many.
-const MAX_USEFUL_THREADS: usize = 8;
+use crate::parallel;
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -32,8 +29,7 @@ pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answe
     let parsed = CommonFlags::from_arg_matches(&matches)
         .and_then(|common| Ok((common, Flags::from_arg_matches(&matches)?)));
     let (common, flags) = parsed.unwrap_or_else(|error| error.exit());
-    let cores = || available_parallelism().map_or(1, NonZeroUsize::get).min(MAX_USEFUL_THREADS);
-    let threads = common.threads.map_or_else(cores, |threads| threads.get().min(256));
+    let threads = parallel::threads(common.threads.map_or(0, NonZeroUsize::get));
 
     let mut session = Session::new(command.get_name(), threads, common.quiet);
     let answer = run(flags, &mut session).and_then(|answer| session.flush().map(|()| answer));

@@ -23,9 +23,7 @@ pub struct Changes {
 impl Changes {
     /// A worker's part.
     pub fn collect(&mut self, item: Item<'_>) -> Result<()> {
-        if let Item::Planned(planned) = item {
-            self.resources.push(planned.compare());
-        }
+        self.resources.extend(item.compare());
         Ok(())
     }
 

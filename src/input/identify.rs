@@ -81,6 +81,11 @@ impl Identity {
             "format_version" => Identity::ShownState,
             _ => return,
         };
+        self.raise(sign);
+    }
+
+    /// Takes another sign into account.
+    pub fn raise(&mut self, sign: Identity) {
         if sign > *self {
             *self = sign;
         }

@@ -216,7 +216,7 @@ impl<L: Layout, Done> Feeder<'_, L, Done> {
         let mut documents = 0;
         while let Some(first) = splitter.peek()? {
             let (offset, is_first) = (splitter.offset(), documents == 0);
-            let other = if first == b'{' {
+            let other = if first == b'{' && splitter.look_ahead(2)?.get(1) != Some(&0) {
                 layout.split(&mut splitter, self)?
             } else {
                 let glance = splitter.look_ahead(GLANCE)?;

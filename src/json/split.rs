@@ -247,3 +247,71 @@ fn expected(what: &str, offset: u64) -> Error {
     );
     Error::new(Code::InvalidJson, message).at(offset)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Gives its first `cut` bytes in one read, and the rest in reads of `step` bytes.
+    struct Pieces<'a> {
+        bytes: &'a [u8],
+        cut: usize,
+        step: usize,
+    }
+
+    impl Read for Pieces<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            let length = std::mem::replace(&mut self.cut, self.step).min(buffer.len());
+            self.bytes.read(&mut buffer[..length])
+        }
+    }
+
+    fn random_value(random: &mut fastrand::Rng, depth: usize) -> Value {
+        let text = |random: &mut fastrand::Rng| -> String {
+            let parts =
+                ["\\", "\\\\", "\"", "{", "]", "}", "[", ",", ":", "é", "\n", "padding-padding"];
+            (0..random.usize(..6)).map(|_| random.choice(parts).unwrap()).collect()
+        };
+        let width = 0..random.usize(..5);
+        match random.usize(if depth == 0 { 0..3 } else { 0..7 }) {
+            0 => json!(text(random)),
+            1 => json!(random.i32(..)),
+            2 => random.choice([json!(null), json!(true), json!(-1.5)]).unwrap(),
+            3 | 4 => width.map(|_| random_value(random, depth - 1)).collect(),
+            _ => width.map(|_| (text(random), random_value(random, depth - 1))).collect(),
+        }
+    }
+
+    #[test]
+    fn it_cuts_where_serde_json_does_at_every_buffer_boundary() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for round in 0..40 {
+            let taken: Vec<Value> = (0..3).map(|_| random_value(&mut random, 3)).collect();
+            let document = json!({"a": random_value(&mut random, 4), "taken": taken, "z": random_value(&mut random, 2)});
+            let bytes = if round % 2 == 0 { document.to_string() } else { format!("{document:#}") };
+            for cut in 1..bytes.len() {
+                let step = if cut == 1 { 1 } else { usize::MAX };
+                let mut splitter = Splitter::new(Pieces { bytes: bytes.as_bytes(), cut, step });
+                let mut found: Vec<Value> = Vec::new();
+                let mut take = |splitter: &mut Splitter<'_>| {
+                    let piece = splitter.take()?;
+                    assert!(bytes.as_bytes()[piece.offset as usize..].starts_with(piece.bytes));
+                    found.push(serde_json::from_slice(piece.bytes).unwrap());
+                    Ok(())
+                };
+                splitter
+                    .members(|splitter, key| {
+                        if key == "taken" { splitter.elements(&mut take) } else { splitter.skip() }
+                    })
+                    .unwrap();
+                assert_eq!(
+                    (&found, splitter.peek().unwrap()),
+                    (&taken, None),
+                    "round {round}, cut at {cut}"
+                );
+            }
+        }
+    }
+}

@@ -20,6 +20,12 @@ pub struct Rules {
     pub reveal: bool,
 }
 
+impl Rules {
+    pub fn new(paths: &[String], reveal: bool) -> Rules {
+        Rules { paths: paths.iter().map(|path| Pattern::new(path, false)).collect(), reveal }
+    }
+}
+
 /// The secrets of one resource, or of one document inside it.
 pub struct Masker<'a> {
     pub rules: &'a Rules,

@@ -5,8 +5,8 @@ use wildmatch::WildMatch;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     whole: WildMatch,
-    /// The pattern up to each of its own steps, with the character that starts the next.
-    stems: Vec<(WildMatch, u8)>,
+    /// The pattern up to each of its own steps, with the rest of it.
+    stems: Vec<(WildMatch, String)>,
 }
 
 impl Pattern {
@@ -14,7 +14,7 @@ impl Pattern {
         let compile = if ignore_case { WildMatch::new_case_insensitive } else { WildMatch::new };
         // A stem that ends in `*` would put every path above the pattern.
         let stems = step_starts(text).filter(|&end| !text[..end].ends_with('*'));
-        let stems = stems.map(|end| (compile(&text[..end]), text.as_bytes()[end])).collect();
+        let stems = stems.map(|end| (compile(&text[..end]), text[end..].to_owned())).collect();
         Pattern { whole: compile(text), stems }
     }
 
@@ -28,9 +28,9 @@ impl Pattern {
         self.matches(path) || step_starts(path).any(|end| self.matches(&path[..end]))
     }
 
-    /// If the pattern goes on below `path`, the character with which it does: `.`, `[` or `{`.
-    pub fn goes_below(&self, path: &str) -> Option<u8> {
-        self.stems.iter().find(|(stem, _)| stem.matches(path)).map(|&(_, next)| next)
+    /// If the pattern goes on below `path`, the part of it that does.
+    pub fn goes_below(&self, path: &str) -> Option<&str> {
+        self.stems.iter().find(|(stem, _)| stem.matches(path)).map(|(_, rest)| rest.as_str())
     }
 }
 
@@ -79,8 +79,8 @@ mod tests {
     #[test]
     fn a_pattern_knows_the_paths_above_it() {
         let pattern = Pattern::new("rule[*].policy{json}.Sid", false);
-        assert_eq!(pattern.goes_below("rule"), Some(b'['));
-        assert_eq!(pattern.goes_below("rule[2].policy"), Some(b'{'));
+        assert_eq!(pattern.goes_below("rule"), Some("[*].policy{json}.Sid"));
+        assert_eq!(pattern.goes_below("rule[2].policy"), Some("{json}.Sid"));
         assert_eq!(pattern.goes_below("rules"), None);
         assert_eq!(Pattern::new("*.port", false).goes_below("id"), None);
     }

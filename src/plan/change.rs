@@ -73,11 +73,6 @@ impl<'a> Planned<'a> {
     pub fn attributes(&self) -> Vec<Attribute> {
         self.compared.attributes(self.resource.action, self.options.diff)
     }
-
-    /// The whole row.
-    pub fn compare(self) -> Resource {
-        Resource { attributes: self.attributes(), ..self.resource }
-    }
 }
 
 fn output(name: &str, origin: &Origin) -> Resource {

@@ -9,7 +9,7 @@ use crate::input::stream::{self, Entry, Event, Part};
 use crate::input::{Input, Wanted};
 use crate::json::Parser;
 use crate::mask::Rules;
-use crate::row::{Action, Counts, Row, Summary};
+use crate::row::{Action, Counts, Resource, Row, Summary};
 
 #[derive(Default)]
 pub struct Options<'a> {
@@ -56,6 +56,18 @@ pub enum Item<'a> {
     Planned(Box<Planned<'a>>),
     /// One row that was read back, or under `whole_resources` the attribute rows of one resource.
     Rows(Vec<Row<'a>>),
+}
+
+impl Item<'_> {
+    /// The whole row of a planned change.
+    pub fn compare(self) -> Option<Resource> {
+        match self {
+            Item::Planned(planned) => {
+                Some(Resource { attributes: planned.attributes(), ..planned.resource })
+            }
+            Item::Rows(_) => None,
+        }
+    }
 }
 
 /// Runs `work` on each item, on any thread, and delivers what it makes of each batch, and each

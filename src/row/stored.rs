@@ -6,7 +6,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::cell::Cell;
-use super::fields::{ATTRIBUTE, RESOURCE, RowKind};
+use super::fields::{RESOURCE, RowKind};
 use super::record::Row;
 use crate::diff::{Attribute, Change};
 use crate::error::{Code, Error, Result};
@@ -14,11 +14,11 @@ use crate::json::{RawMembers, check_utf8};
 use crate::mask::{Masked, MaskedPath};
 use crate::words::Word;
 
-/// Whether a document starts like a row: with a field that no plan or state has.
+/// Whether a document starts like a row: with a field that nothing of Terraform's has at its top.
 pub fn looks_like_row(glance: &[u8]) -> bool {
-    let is_field =
-        |key: &[u8]| RESOURCE.iter().chain(&ATTRIBUTE).any(|field| field.as_bytes() == key);
-    RawMembers::new(glance).any(|(key, _)| is_field(key))
+    let signs: [&[u8]; 7] =
+        [b"kind", b"file", b"address", b"action", b"actions", b"attributes", b"path"];
+    RawMembers::new(glance).any(|(key, _)| signs.contains(&key))
 }
 
 /// For an attribute row, the bytes that tell its resource from the next.

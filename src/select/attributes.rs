@@ -2,6 +2,7 @@
 
 use super::rows::any;
 use crate::diff::Change;
+use crate::embedded::Format;
 use crate::error::Result;
 use crate::path::Pattern;
 use crate::row::{Cell, Row};
@@ -41,16 +42,17 @@ impl AttributeSelector {
 /// Whether what `pattern` names may lie inside an entry that was not opened.
 fn may_hold(entry: &Row<'_>, path: &str, pattern: &Pattern) -> bool {
     let is = |change: Change| entry.text("change").is_some_and(|text| text == change.as_str());
-    let is_closed = entry.get("sensitive").is_some_and(Cell::is_true)
-        || is(Change::Unknown)
-        || (!is(Change::Reordered)
-            && ["before", "after"]
-                .iter()
-                .any(|side| entry.get(side).is_some_and(Cell::is_collection)));
-    match pattern.goes_below(path) {
-        Some(next) => is_closed || next == b'{',
-        None => is_closed && path.is_empty(),
-    }
+    let mut sides = ["before", "after"].into_iter().filter_map(|side| entry.get(side));
+    let is_hidden = entry.get("sensitive").is_some_and(Cell::is_true) || is(Change::Unknown);
+    let Some(rest) = pattern.goes_below(path) else { return is_hidden && path.is_empty() };
+    let holds_document = |text: &str| {
+        Format::ALL.iter().any(|format| rest.starts_with(format.step()) && format.may_hold(text))
+    };
+    is_hidden
+        || !is(Change::Reordered)
+            && sides.any(|side| {
+                side.is_collection() || side.text().is_some_and(|text| holds_document(&text))
+            })
 }
 
 /// The attributes to ignore.

@@ -1,29 +1,29 @@
 //! Takes off the `{"value": V, "type": T}` in which a raw state wraps a dynamically typed attribute.
 //!
 //! Plans, `show -json` and sensitive paths all skip the wrapper. With no schema, spotting one is a
-//! guess: `T` must be a type that `V` has, and `value` must come first, as it does in a wrapper and
-//! never in a provider's own object, whose keys are sorted.
+//! guess: `T` must be a type that `V` has. Where `T` is a mere word, `value` must also come first, as
+//! it does in a wrapper and never in a provider's own object, whose keys are sorted.
 
 use crate::json::{Kind, Value, push_list, push_string, push_value};
 
-/// The attributes as JSON with no wrappers, if they have any. If the file's keys have been
-/// `reordered`, their order says nothing.
-pub fn unwrapped(attributes: Value<'_>, reordered: bool) -> Option<String> {
+/// The attributes as JSON with no wrappers, if they have any. With `any_order`, the order of a
+/// wrapper's keys is not asked about.
+pub fn unwrapped(attributes: Value<'_>, any_order: bool) -> Option<String> {
     attributes
         .descendants()
         .skip(1)
-        .any(|value| value.width() == 2 && wrapped(value, reordered).is_some())
+        .any(|value| value.width() == 2 && wrapped(value, any_order).is_some())
         .then(|| {
             let mut json = String::new();
-            push_below(&mut json, attributes, reordered);
+            push_below(&mut json, attributes, any_order);
             json
         })
 }
 
-fn push_below(json: &mut String, parent: Value<'_>, reordered: bool) {
-    let push = |json: &mut String, child: Value<'_>| match wrapped(child, reordered) {
+fn push_below(json: &mut String, parent: Value<'_>, any_order: bool) {
+    let push = |json: &mut String, child: Value<'_>| match wrapped(child, any_order) {
         Some(value) => push_value(json, value),
-        None => push_below(json, child, reordered),
+        None => push_below(json, child, any_order),
     };
     match parent.kind() {
         Kind::Array => push_list(json, ['[', ']'], parent.elements(), push),
@@ -36,11 +36,13 @@ fn push_below(json: &mut String, parent: Value<'_>, reordered: bool) {
     }
 }
 
-fn wrapped(wrapper: Value<'_>, reordered: bool) -> Option<Value<'_>> {
+fn wrapped(wrapper: Value<'_>, any_order: bool) -> Option<Value<'_>> {
     let mut members = wrapper.written_members();
     let (value, value_type) = match [members.next()?, members.next()?] {
         [("value", value), ("type", value_type)] => (value, value_type),
-        [("type", value_type), ("value", value)] if reordered => (value, value_type),
+        [("type", value_type), ("value", value)] if any_order || value_type.is_array() => {
+            (value, value_type)
+        }
         _ => return None,
     };
     (wrapper.width() == 2 && has_type(value, value_type)).then_some(value)

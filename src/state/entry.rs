@@ -52,7 +52,8 @@ pub fn raw(resource: Value<'_>, origin: &Origin, rules: &Rules, take: Take<'_>) 
         // Terraform writes the schema's version first; `jq -S` and the like do not.
         let reordered =
             attributes.zip(schema_version).is_none_or(|(a, b)| a.nodes().start < b.nodes().start);
-        let unwrapped = attributes.and_then(|attributes| dynamic::unwrapped(attributes, reordered));
+        let any_order = reordered || instance.resource_type == "terraform_data";
+        let unwrapped = attributes.and_then(|attributes| dynamic::unwrapped(attributes, any_order));
         let paths =
             sensitive.into_iter().flat_map(Value::elements).map(|path| path.elements().map(step));
         let paths = PathTree::new(paths);

@@ -131,8 +131,8 @@ impl Walk<'_> {
             || self.state.terraform_version.is_some();
         let first = &splitter.look_ahead(GLANCE)?[1..];
         let holds = is_state || RawMembers::find_value(first, member).is_some();
-        if holds && self.state.version.is_some() {
-            self.identity.note("lineage");
+        if holds {
+            self.identity.raise(Identity::RawState);
         }
         Ok(holds)
     }

@@ -1,0 +1,125 @@
+//! The library's two functions, and their options.
+
+use std::io::Read;
+
+use crate::error::Result;
+use crate::input::Input;
+use crate::input::stream::{Event, Part};
+use crate::mask::Rules;
+use crate::plan::{self, Item};
+use crate::row::{Instance, Resource, State, Summary};
+use crate::state::{self, Object, Stored, Takes};
+use crate::{diff, parallel};
+
+/// How to read a plan. Each field is the flag of that name in `tfplan-flatten`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PlanOptions {
+    /// Add what changed outside Terraform.
+    pub drift: bool,
+    /// Add the resources and outputs that do not change.
+    pub unchanged: bool,
+    /// List every change from one blank to another.
+    pub blanks: bool,
+    /// Accept a plan that failed, which lists only part of its changes.
+    pub allow_errored: bool,
+    /// Patterns of attribute paths to treat as sensitive too.
+    pub mask: Vec<String>,
+    /// How many threads to use; 0 for one a core.
+    pub threads: usize,
+}
+
+/// How to read a state. Each field is the flag of that name in `tfstate-cat`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct StateOptions {
+    /// Give secrets in clear.
+    pub show_sensitive: bool,
+    /// Patterns of attribute paths to treat as sensitive too.
+    pub mask: Vec<String>,
+    /// How many threads to use; 0 for one a core.
+    pub threads: usize,
+}
+
+/// Streams plan JSON, and calls `each` with every change, in order. Gives each plan's summary.
+///
+/// `name` is the `file` of the rows and errors. Changes arrive before the plan's end has been
+/// seen, so trust them only once this has returned `Ok`.
+///
+/// # Errors
+///
+/// If the input cannot be read, is cut off, is not a plan, or is an errored plan.
+pub fn read_plan(
+    name: &str,
+    json: impl Read + Send + 'static,
+    options: &PlanOptions,
+    each: impl FnMut(Resource),
+) -> Result<Vec<Summary>> {
+    let &PlanOptions { drift, unchanged, blanks, allow_errored, threads, .. } = options;
+    let (rules, diff) =
+        (Rules::new(&options.mask, false), diff::Options { blanks, digests: false });
+    let options =
+        plan::Options { drift, unchanged, allow_errored, rules, diff, ..plan::Options::default() };
+    let work = |changes: &mut Vec<Resource>, item: Item<'_>| {
+        changes.extend(item.compare());
+        Ok(())
+    };
+    let mut summaries = Vec::new();
+    plan::read(
+        input(name, json),
+        &options,
+        parallel::threads(threads),
+        work,
+        receiver(each, &mut summaries),
+    )?;
+    Ok(summaries)
+}
+
+/// Streams a state, raw or from `show -json`, and calls `each` with every object, in order. Gives
+/// what each state says of itself.
+///
+/// `name` is the `file` of the rows and errors. Objects arrive before the state's end has been
+/// seen, so trust them only once this has returned `Ok`.
+///
+/// # Errors
+///
+/// If the input cannot be read, is cut off, is encrypted, or is not a state of version 1 to 4.
+pub fn read_state(
+    name: &str,
+    json: impl Read + Send + 'static,
+    options: &StateOptions,
+    each: impl FnMut(Instance),
+) -> Result<Vec<State>> {
+    let threads = parallel::threads(options.threads);
+    let options = state::Options {
+        takes: Takes::Objects,
+        rules: Rules::new(&options.mask, options.show_sensitive),
+    };
+    let work = |instances: &mut Vec<Instance>, stored: Stored<'_>| {
+        instances.extend(stored.object().map(Object::show));
+        Ok(())
+    };
+    let mut states = Vec::new();
+    state::read(input(name, json), &options, threads, work, receiver(each, &mut states))?;
+    Ok(states)
+}
+
+fn input(name: &str, json: impl Read + Send + 'static) -> impl Iterator<Item = Result<Input>> {
+    std::iter::once(Ok(Input::new(name.to_owned(), || Ok(Box::new(json)))))
+}
+
+/// Stops at the first error. What a warning would say is in the summary.
+fn receiver<T, End>(
+    mut each: impl FnMut(T),
+    ends: &mut Vec<End>,
+) -> impl FnMut(Event<Vec<T>, End>) -> Result<()> {
+    move |event| {
+        match event {
+            Event::Part(Part::Batch(batch)) => batch.into_iter().for_each(&mut each),
+            Event::Part(Part::End(end)) => ends.push(end),
+            Event::Warning(_) => {}
+            Event::Failed(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
