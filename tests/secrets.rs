@@ -1,0 +1,231 @@
+//! No marked value is printed, nor a copy of one within its resource.
+
+mod support;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::json;
+use support::*;
+
+const HIDDEN: &str = r#""(sensitive)""#;
+
+#[test]
+fn only_the_copy_in_another_resource_is_printed() {
+    let encoded = STANDARD.encode("export TOKEN=CANARY");
+    for command in [
+        "tfplan-flatten",
+        "tfplan-flatten --drift --unchanged --blanks",
+        "tfplan-flatten --drift --unchanged -a --format csv",
+        "tfplan-flatten --drift --unchanged --format csv",
+        "tfplan-filter --drift -a --print '{path} {before} {after} {resource_name}' -0",
+    ] {
+        let run = sh(&format!("{command} secrets/plan.json")).ok();
+        assert_eq!(
+            canaries(&run.stdout),
+            if command.ends_with("--unchanged --format csv") { vec![] } else { vec![27] },
+            "{command}"
+        );
+        assert!(
+            !run.stdout.contains(&encoded[..20]) && !run.stderr.contains("CANARY"),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn a_hidden_change_still_shows() {
+    let rows = sh("tfplan-flatten secrets/plan.json").ok().rows();
+    let last = |address: &str| attributes(&rows, address).pop().unwrap();
+    assert_eq!(
+        last("terraform_data.whole_map"),
+        format!("modified triggers_replace: {HIDDEN} -> {HIDDEN} ! *")
+    );
+    assert_eq!(
+        last("terraform_data.stops_being_sensitive"),
+        format!("modified triggers_replace: {HIDDEN} -> {HIDDEN} ! *")
+    );
+    assert_eq!(
+        last("terraform_data.same_value_gains_mark"),
+        format!("sensitivity triggers_replace: {HIDDEN} -> {HIDDEN} *")
+    );
+    assert_eq!(
+        last("aws_cloudwatch_log_group.tags_all"),
+        format!("modified tags_all.token: {HIDDEN} -> {HIDDEN} *")
+    );
+    assert_eq!(
+        last("terraform_data.one_element"),
+        r#"added triggers_replace[0]: null -> "inserted" !"#
+    );
+    assert_eq!(last("terraform_data.as_name"), "modified triggers_replace[0].port: 1 -> 2 !");
+    assert_eq!(last("output.removed"), format!("removed value: {HIDDEN} -> null *"));
+}
+
+fn flatten(flags: &str, change: serde_json::Value) -> Run {
+    feed(&format!("tfplan-flatten {flags}"), plan_of(&change.to_string())).ok()
+}
+
+fn create(after: serde_json::Value, mask: serde_json::Value) -> serde_json::Value {
+    json!({"actions": ["create"], "before": null, "after": after, "before_sensitive": false, "after_sensitive": mask})
+}
+
+#[test]
+fn copies_go_from_values_keys_and_labels() {
+    let after = json!({"pw": "hunter2", "url": "a:hunter2@db", "m": {"x-hunter2": 1}, "l": [{"name": "hunter2"}], "name": "hunter2"});
+    let run = flatten("", create(after, json!({"pw": true})));
+    assert_eq!(run.rows()[0]["resource_name"], "(sensitive)");
+    assert_eq!(
+        attributes(&run.rows(), "a.b"),
+        [
+            r#"added l[name="(sensitive)"].name: null -> "(sensitive)" *"#,
+            r#"added m["x-(sensitive)"]: null -> 1"#,
+            r#"added name: null -> "(sensitive)" *"#,
+            r#"added pw: null -> "(sensitive)" *"#,
+            r#"added url: null -> "a:(sensitive)@db" *"#,
+        ]
+    );
+}
+
+#[test]
+fn a_document_that_is_printed_whole_gives_nothing_away() {
+    let secret = "p\"ss<word>";
+    let after = json!({
+        "pw": secret,
+        "encoded": STANDARD.encode(format!("export A={secret}")),
+        "escaped": json!({"a": secret}).to_string(),
+        "named": "user: app\npassword: correct-horse\n",
+        "short": r#"{"token":"abc"}"#,
+    });
+    assert_eq!(
+        attributes(&flatten("", create(after, json!({"pw": true}))).rows(), "a.b"),
+        [
+            format!("added encoded: null -> {HIDDEN} *"),
+            format!("added escaped: null -> {HIDDEN} *"),
+            r#"added named: null -> "user: app\npassword: (sensitive)\n" *"#.to_owned(),
+            format!("added pw: null -> {HIDDEN} *"),
+            format!("added short: null -> {HIDDEN} *"),
+        ]
+    );
+}
+
+#[test]
+fn names_count_inside_a_document() {
+    let doc = |password: &str| {
+        json!({"d": json!({"dbPassword": password, "url": format!("//{password}@db")}).to_string()})
+            .to_string()
+    };
+    let rows = feed("tfplan-flatten", update_of(&doc("first-one"), &doc("second-one"))).ok().rows();
+    let copy = r#""//(sensitive)@db""#;
+    let expected = [
+        format!("modified d{{json}}.dbPassword: {HIDDEN} -> {HIDDEN} *"),
+        format!("modified d{{json}}.url: {copy} -> {copy} *"),
+    ];
+    assert_eq!(attributes(&rows, "a.b"), expected);
+}
+
+#[test]
+fn a_mark_on_an_unknown_value_hides_the_old_one() {
+    let change = json!({
+        "actions": ["update"], "before": {"l": [{"pw": "old"}, {"n": 1}]}, "after": {"l": [{}, {"n": 1}]},
+        "after_unknown": {"l": [{"pw": true}, {}]}, "before_sensitive": {}, "after_sensitive": {"l": [{"pw": true}, {}]},
+    });
+    assert_eq!(
+        attributes(&flatten("", change).rows(), "a.b"),
+        [format!(r#"unknown l[0].pw: {HIDDEN} -> "(known after apply)" *"#)]
+    );
+}
+
+#[test]
+fn a_replace_path_stops_at_a_marked_map() {
+    let change = json!({
+        "actions": ["delete", "create"], "before": {"m": {"key": 1}}, "after": {"m": {"key": 2}},
+        "before_sensitive": {}, "after_sensitive": {"m": true}, "replace_paths": [["m", "key"]],
+    });
+    let run = flatten("", change);
+    assert_eq!(run.rows()[0]["replace_paths"], json!(["m"]));
+    assert_eq!(attributes(&run.rows(), "a.b"), [format!("modified m: {HIDDEN} -> {HIDDEN} ! *")]);
+}
+
+#[test]
+fn mask_marks_more() {
+    let after = json!({"tags": {"a": "x"}, "tags_all": {"a": "x"}, "r": [{"name": "ssh", "k": "y"}], "d": "{\"pin\":1}"});
+    let run = flatten(
+        "--mask tags.a --mask 'r[name=ssh].k' --mask 'd{json}.pin'",
+        create(after, json!({})),
+    );
+    let hidden: Vec<String> = attributes(&run.rows(), "a.b")
+        .into_iter()
+        .filter(|line| line.ends_with(&format!("{HIDDEN} *")))
+        .collect();
+    assert_eq!(
+        hidden,
+        ["d", "r[name=ssh].k", "tags.a", "tags_all.a"]
+            .map(|path| format!("added {path}: null -> {HIDDEN} *"))
+    );
+}
+
+#[test]
+fn a_plan_from_before_masks_is_masked_by_name_and_by_its_flags() {
+    let plan = json!({
+        "format_version": "0.1",
+        "resource_changes": [{"address": "a.b", "change": {"actions": ["create"], "after": {"admin_password": "CANARY-1-a", "n": "plain"}}}],
+        "output_changes": {
+            "now": {"actions": ["create"], "after": "CANARY-2-a"},
+            "then": {"actions": ["delete"], "before": "CANARY-3-a"},
+            "open": {"actions": ["create"], "after": "CANARY-4-a"},
+        },
+        "planned_values": {"outputs": {"now": {"sensitive": true}, "open": {"sensitive": false}}},
+        "prior_state": {"values": {"outputs": {"then": {"sensitive": true}}}},
+    });
+    assert_eq!(canaries(&feed("tfplan-flatten", plan.to_string()).ok().stdout), [4]);
+}
+
+#[test]
+fn an_error_never_quotes_its_input() {
+    for broken in [r#"{"a":CANARY}"#, r#"{"a":"CANARY\q"}"#, r#"{"a":"x" "CANARY"}"#] {
+        for tool in ["tfplan-flatten", "tfplan-filter"] {
+            let run = feed(tool, update_of("{}", broken)).refuses(&["byte "]);
+            assert!(!(run.stdout + &run.stderr).contains("CANARY"));
+        }
+    }
+    let run = sh("tfplan-flatten 'https://me:CANARY@example.com/plan.json?sig=CANARY'")
+        .refuses(&["https://example.com/plan.json: "]);
+    assert!(!(run.stdout + &run.stderr).contains("CANARY"));
+}
+
+#[test]
+fn a_plan_among_rows_is_not_passed_on_as_a_row() {
+    let run = sh("(tfplan-flatten binary/plan.json; cat secrets/plan.json) | tfplan-filter")
+        .refuses(&["not a row"]);
+    assert_eq!(canaries(&run.stdout), [0; 0]);
+}
+
+#[test]
+fn a_state_prints_only_what_it_has_no_mark_for() {
+    // Numbers 16, 20 and 50 are marked only by the next configuration.
+    for state in ["terraform.tfstate", "state-show.json"] {
+        for command in ["tfstate-cat", "tfstate-cat -a", "tfstate-cat --format csv"] {
+            assert_eq!(
+                canaries(&sh(&format!("{command} secrets/{state}")).ok().stdout),
+                [16, 20],
+                "{command} {state}"
+            );
+        }
+        assert_eq!(canaries(&sh(&format!("tfout-raw --all secrets/{state}")).ok().stdout), [50]);
+        assert_eq!(
+            canaries(
+                &sh(&format!("tfstate-diff destroy/destroyed.tfstate secrets/{state}"))
+                    .exits(1)
+                    .stdout
+            ),
+            [16, 20, 50]
+        );
+        assert_eq!(
+            canaries(&sh(&format!("tfstate-gaps --by-type --blanks secrets/{state}")).ok().stdout),
+            [0; 0]
+        );
+        assert!(
+            canaries(&sh(&format!("tfstate-cat --show-sensitive secrets/{state}")).ok().stdout)
+                .contains(&28)
+        );
+    }
+}
