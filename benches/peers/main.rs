@@ -1,0 +1,246 @@
+//! Runs the tools and their peers side by side: `cargo bench`, or `cargo bench -- GROUP...`.
+//!
+//! It builds its inputs, checks that everyone gives the same answer, and prints a Markdown table.
+//! A peer that is not installed is left out. `docs/performance.md` has the method and the figures.
+
+#[path = "../../tests/support/extremes.rs"]
+mod extremes;
+mod measure;
+mod scale;
+
+use std::path::Path;
+
+use measure::{Cost, measure, output, scratch, succeeds};
+
+const CHANGED: &str = r#"'.resource_changes[] | select(.change.actions != ["no-op"]) | {address, type, actions: .change.actions}'"#;
+const DESTROYED: &str =
+    r#"'.resource_changes[] | select(.change.actions | index("delete")) | .address'"#;
+/// Our rows for the same resources, cut down to the same fields.
+const AS_CHANGED: &str = "tfplan-filter --mode managed,data --fields address,type,actions";
+const RUNS: usize = 7;
+
+fn main() {
+    let groups: [(&str, fn()); 9] = [
+        ("plan", plan),
+        ("destroys", destroys),
+        ("create", create),
+        ("rows", rows),
+        ("small", small),
+        ("state", state),
+        ("view", view),
+        ("compare", compare),
+        ("growth", growth),
+    ];
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    std::fs::create_dir_all(scratch()).expect("the scratch folder");
+    for version in [
+        "jq --version",
+        "jaq --version",
+        "python3 -c 'import simdjson; print(\"pysimdjson\", simdjson.VERSION)'",
+    ] {
+        println!(
+            "{}",
+            if succeeds(version) { output(version) } else { format!("not installed: {version}") }
+        );
+    }
+    println!(
+        "\n| Job | Time | Peak memory | Cores | Against | Its time | Its memory | Ratio |\n|---|--:|--:|--:|---|--:|--:|--:|"
+    );
+    for (_, group) in groups
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    {
+        group();
+    }
+}
+
+/// The name of a scaled input, which is made if need be and read once, so that it is cached.
+fn input(seed: &str, copies: usize) -> String {
+    let name = format!("{copies}x-{seed}");
+    if !scratch().join(&name).exists() {
+        let (seed, draft) = (
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/big").join(seed),
+            scratch().join("draft"),
+        );
+        scale::scale(&seed, copies, &draft)
+            .and_then(|()| std::fs::rename(draft, scratch().join(&name)))
+            .expect(&name);
+    }
+    assert!(succeeds(&format!("sync {name} && cat {name}")));
+    name
+}
+
+/// Runs a peer if it is installed, and checks that it prints what `ours` does, if that is given.
+fn peer(installed: &str, script: &str, runs: usize, ours: Option<&str>) -> Option<Cost> {
+    let cost = succeeds(installed).then(|| measure(script, runs, ours.map(|_| "answer")))?;
+    assert!(
+        ours.is_none_or(|ours| succeeds(&format!("test -s answer && {ours} | cmp - answer"))),
+        "we disagree with {script}"
+    );
+    Some(cost)
+}
+
+fn jq(arguments: &str, runs: usize, ours: Option<&str>) -> Option<Cost> {
+    peer("jq --version", &format!("jq {arguments}"), runs, ours)
+}
+
+fn changed_by_jq(plan: &str, runs: usize) -> Option<Cost> {
+    jq(
+        &format!("-c {CHANGED} {plan}"),
+        runs,
+        Some(&format!("tfplan-flatten {plan} | {AS_CHANGED}")),
+    )
+}
+
+fn ours(script: &str) -> Cost {
+    measure(script, RUNS, None)
+}
+
+fn report(job: &str, ours: Cost, against: &str, theirs: Option<Cost>) {
+    let cells = |cost: Cost| match cost.seconds {
+        ..0.1 => format!("{:.1} ms | {:.0} MiB", cost.seconds * 1000.0, cost.mebibytes),
+        _ => format!("{:.2} s | {:.0} MiB", cost.seconds, cost.mebibytes),
+    };
+    let theirs = theirs.map_or(" | | ".to_owned(), |theirs| {
+        format!("{} | {:.2}×", cells(theirs), theirs.seconds / ours.seconds)
+    });
+    println!("| {job} | {} | {:.1} | {against} | {theirs} |", cells(ours), ours.cores);
+}
+
+fn plan() {
+    let plan = input("plan.json", 500);
+    let (job, flatten) = ("tfplan-flatten, 1 GB mixed plan", format!("tfplan-flatten {plan}"));
+    let (agreeing, cost, jq) =
+        (format!("{flatten} | {AS_CHANGED}"), ours(&flatten), changed_by_jq(&plan, 1));
+    report(job, cost, "jq", jq);
+    report(
+        job,
+        cost,
+        "jaq",
+        peer("jaq --version", &format!("jaq -c {CHANGED} {plan}"), 1, Some(&agreeing)),
+    );
+    let simdjson =
+        format!("python3 '{}/benches/peers/addresses.py' {plan}", env!("CARGO_MANIFEST_DIR"));
+    report(
+        job,
+        cost,
+        "simdjson",
+        peer("python3 -c 'import simdjson'", &simdjson, 3, Some(&agreeing)),
+    );
+    report(job, cost, "cat", Some(ours(&format!("cat {plan}"))));
+    report(job, cost, "itself, one thread", Some(ours(&format!("{flatten} -j 1"))));
+    report("the same through a pipe", ours(&format!("cat {plan} | tfplan-flatten")), "jq", jq);
+    let plan = input("plan.json", 50);
+    report(
+        "tfplan-flatten, 100 MB mixed plan",
+        ours(&format!("tfplan-flatten {plan}")),
+        "jq",
+        changed_by_jq(&plan, 3),
+    );
+}
+
+fn destroys() {
+    let plan = input("plan.json", 500);
+    let filter = format!("tfplan-filter --destroys --print address {plan}");
+    report(
+        "tfplan-filter --destroys --print address, 1 GB plan",
+        ours(&filter),
+        "jq",
+        jq(&format!("-r {DESTROYED} {plan}"), 1, Some(&filter)),
+    );
+}
+
+fn create() {
+    let plan = input("create-plan.json", 1200);
+    report(
+        "tfplan-flatten, 1 GB plan of creates",
+        ours(&format!("tfplan-flatten {plan}")),
+        "jq",
+        changed_by_jq(&plan, 1),
+    );
+}
+
+fn rows() {
+    assert!(succeeds(&format!("tfplan-flatten {} > rows", input("plan.json", 500))));
+    let (filter, select) =
+        ("tfplan-filter --action replace rows", r#"-c 'select(.action == "replace")' rows"#);
+    report(
+        "tfplan-filter on the 1 GB plan's rows",
+        ours(filter),
+        "jq",
+        jq(select, 3, Some(filter)),
+    );
+}
+
+fn small() {
+    let seed = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/tofu/plan.json");
+    std::fs::create_dir_all(scratch().join("small")).expect("a folder");
+    for number in 0..3000 {
+        std::fs::copy(&seed, scratch().join(format!("small/{number:04}.json"))).expect("a copy");
+    }
+    report(
+        "tfplan-flatten, 3,000 plans of 10 KB",
+        ours("tfplan-flatten small"),
+        "jq",
+        changed_by_jq("small/*", 3),
+    );
+    let one = measure("exec tfplan-flatten small/0000.json", 301, None);
+    report(
+        "tfplan-flatten, one 10 KB plan",
+        one,
+        "jq",
+        peer("jq --version", &format!("exec jq -c {CHANGED} small/0000.json"), 301, None),
+    );
+}
+
+fn state() {
+    let (small, state) = (input("terraform.tfstate", 125), input("terraform.tfstate", 1250));
+    let ids = format!("tfstate-cat --show-sensitive {small} | jq -c .values.id");
+    jq(&format!("-c '.resources[].instances[].attributes.id' {small}"), 1, Some(&ids));
+    let theirs = jq(&format!("-c '.resources[].instances[]' {state}"), 1, None);
+    report("tfstate-cat, 1 GB state", ours(&format!("tfstate-cat {state}")), "jq", theirs);
+}
+
+fn view() {
+    let plan = input("plan.json", 50);
+    report(
+        "tfplan-view --html, 100 MB plan",
+        ours(&format!("tfplan-view --html report.html {plan}")),
+        "jq",
+        changed_by_jq(&plan, 3),
+    );
+}
+
+/// The second input is the first with one tag changed on every resource that has it.
+fn compare() {
+    for (tool, seed, copies, edit) in [
+        ("tfplan-diff", "plan.json", 50, "s/cc-2040/cc-2041/g"),
+        ("tfstate-diff", "terraform.tfstate", 125, "s/cc-1000/cc-1001/g"),
+    ] {
+        let [small, large] = [copies, copies * 10].map(|copies| {
+            let old = input(seed, copies);
+            assert!(succeeds(&format!(
+                "sed {edit} {old} > edited && sync edited && ! {tool} {old} edited"
+            )));
+            ours(&format!("{tool} {old} edited"))
+        });
+        report(
+            &format!("{tool}, two of 100 MB"),
+            small,
+            "jq, reading one",
+            jq(&format!("empty {}", input(seed, copies)), 3, None),
+        );
+        report(&format!("{tool}, two of 100 MB"), small, "itself, ten times the size", Some(large));
+    }
+}
+
+fn growth() {
+    for extremes::Extreme { name, size, plan } in extremes::ALL {
+        let [small, large] = [size / 10, size].map(|size| {
+            std::fs::write(scratch().join("extreme"), plan(size)).expect(name);
+            measure("tfplan-flatten extreme", 3, None)
+        });
+        report(&format!("{name}: {}", size / 10), small, "itself, ten times the size", Some(large));
+    }
+}

@@ -1,0 +1,64 @@
+//! Runs a command, and takes its time and peak memory.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use wait4::Wait4;
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    /// How many cores were busy, on average.
+    pub cores: f64,
+    /// The peak resident memory of the largest process.
+    pub mebibytes: f64,
+}
+
+/// The scratch folder, which every command runs in.
+pub fn scratch() -> &'static Path {
+    Path::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/peers"))
+}
+
+fn shell(script: &str) -> Command {
+    let tools = Path::new(env!("CARGO_BIN_EXE_tfplan-flatten")).with_file_name("");
+    let path = format!("{}:{}", tools.display(), std::env::var("PATH").unwrap_or_default());
+    let mut command = Command::new("sh");
+    command.args(["-c", script]).current_dir(scratch()).env("PATH", path).stdin(Stdio::null());
+    command
+}
+
+pub fn succeeds(script: &str) -> bool {
+    shell(script)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .is_ok_and(|status| status.success())
+}
+
+pub fn output(script: &str) -> String {
+    String::from_utf8_lossy(&shell(script).output().expect(script).stdout).trim().to_owned()
+}
+
+/// The median of `runs` runs, with the highest peak. Stdout goes to `/dev/null`, or to `file`.
+pub fn measure(script: &str, runs: usize, file: Option<&str>) -> Cost {
+    let run = |_| {
+        let stdout = file
+            .map_or(Stdio::null(), |file| File::create(scratch().join(file)).expect(file).into());
+        let start = Instant::now();
+        let used =
+            shell(script).stdout(stdout).spawn().and_then(|mut child| child.wait4()).expect(script);
+        let seconds = start.elapsed().as_secs_f64();
+        // 1 is an answer: the inputs differ.
+        assert!(matches!(used.status.code(), Some(0 | 1)), "{script}: {}", used.status);
+        let cores = (used.rusage.utime + used.rusage.stime).as_secs_f64() / seconds;
+        Cost { seconds, cores, mebibytes: used.rusage.maxrss as f64 / f64::from(1 << 20) }
+    };
+    let mut costs: Vec<Cost> = (0..runs).map(run).collect();
+    costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    Cost {
+        mebibytes: costs.iter().map(|cost| cost.mebibytes).fold(0.0, f64::max),
+        ..costs[runs / 2]
+    }
+}

@@ -1,0 +1,266 @@
+//! Hostile and extreme input gives the right rows or a clear refusal: no panic, and no hang.
+
+#[path = "support/extremes.rs"]
+mod extremes;
+mod support;
+
+use std::io::{Cursor, Read, Write};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+use support::*;
+use tfpipe::{Code, PlanOptions, StateOptions, read_plan, read_state};
+
+fn plan_rows(json: impl Read + Send + 'static) -> tfpipe::Result<Vec<String>> {
+    let (mut options, mut rows) = (PlanOptions::default(), Vec::new());
+    options.threads = 1;
+    read_plan("-", json, &options, |change| rows.push(format!("{change:?}"))).map(|_| rows)
+}
+
+fn state_rows(json: impl Read + Send + 'static) -> tfpipe::Result<Vec<String>> {
+    let (mut options, mut rows) = (StateOptions::default(), Vec::new());
+    options.threads = 1;
+    read_state("-", json, &options, |instance| rows.push(format!("{instance:?}"))).map(|_| rows)
+}
+
+#[test]
+fn a_document_cut_off_at_any_byte_is_an_error() {
+    type Reader = fn(Cursor<Vec<u8>>) -> tfpipe::Result<Vec<String>>;
+    for (file, reader) in [
+        ("errored-prevent-destroy/plan.json", plan_rows as Reader),
+        ("destroy/plan.json", plan_rows),
+        ("binary/terraform.tfstate", state_rows),
+        ("binary/state-show.json", state_rows),
+    ] {
+        let whole = read(file);
+        for length in 0..whole.trim_ascii_end().len() {
+            let error = reader(Cursor::new(whole[..length].to_vec())).unwrap_err();
+            let expected = if length == 0 {
+                (Code::EmptyInput, None)
+            } else {
+                (Code::Truncated, Some(length as u64))
+            };
+            assert_eq!((error.code(), error.offset()), expected, "{file} at {length}");
+        }
+    }
+}
+
+struct Trickle(Cursor<Vec<u8>>);
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        (&mut self.0).take(1).read(buffer)
+    }
+}
+
+#[test]
+fn input_may_arrive_a_byte_at_a_time() {
+    for file in ["actions/plan.json", "encodings/plan-utf16le.json", "encodings/plan-utf8-bom.json"]
+    {
+        let whole = plan_rows(Cursor::new(read(file))).unwrap();
+        assert!(
+            !whole.is_empty() && plan_rows(Trickle(Cursor::new(read(file)))).unwrap() == whole,
+            "{file}"
+        );
+    }
+    let state = || Cursor::new(read("lists/terraform.tfstate"));
+    assert!(state_rows(Trickle(state())).unwrap() == state_rows(state()).unwrap());
+}
+
+#[test]
+fn text_that_is_not_unicode_is_refused() {
+    for action in ["update", "no-op"] {
+        let plan = update_of("{}", r#"{"a":"~"}"#).replace("update", action);
+        let offset = plan.find('~').unwrap();
+        let bytes: Vec<u8> =
+            plan.bytes().map(|byte| if byte == b'~' { 0xff } else { byte }).collect();
+        feed("tfplan-flatten", bytes).refuses(&[&format!("byte {offset}: "), "UTF-8"]);
+    }
+    for lone in
+        [r"\ud800", r"\udc00", r"\ud800x", r"\ud800\u0041", r"\ud800\ud800", r"\udc00\udc00"]
+    {
+        feed("tfplan-flatten", update_of("{}", &format!(r#"{{"a":"{lone}"}}"#)))
+            .refuses(&["not valid JSON"]);
+    }
+    assert_eq!(
+        feed("tfplan-filter -a --print after", update_of("{}", r#"{"a":"\ud83d\ude00"}"#))
+            .ok()
+            .stdout,
+        "😀\n"
+    );
+}
+
+#[test]
+fn structure_inside_strings_and_nested_keys_fools_nothing() {
+    let decoys = [
+        r#""resource_changes":["#,
+        r#""actions":["no-op"]"#,
+        r#""change":{"actions":["no-op"]}"#,
+        "]}]}",
+        "{[",
+        "\\",
+        "\\\\",
+        "\\\\\\\"",
+        "\"importing\"",
+    ];
+    let nested = json!({"actions": ["no-op"], "change": {"actions": ["no-op"]}, "importing": {}, "resource_changes": [{"address": "x.y"}]});
+    let (mut entries, mut expected) = (Vec::new(), Vec::new());
+    for (padding, decoy) in (0..130).flat_map(|padding| decoys.map(|decoy| (padding, decoy))) {
+        let text = "x".repeat(padding) + decoy;
+        let before = json!({"n": nested, "s": text, text.clone(): nested});
+        for action in ["delete", "no-op"] {
+            entries.push(json!({"a": before, "address": text, "change": {"a": before, "actions": [action], "before": before}}));
+        }
+        expected.push(json!({"address": text, "action": "delete"}));
+    }
+    let plan = json!({"planned_values": {"root_module": entries}, "prior_state": nested, "resource_changes": entries, "variables": nested});
+    for text in [plan.to_string(), shuffled(&plan, &mut fastrand::Rng::with_seed(6))] {
+        assert!(feed("tfplan-filter --fields address,action", text).ok().rows() == expected);
+    }
+}
+
+fn nested(depth: usize, leaf: &str) -> String {
+    format!("{}{leaf}{}", "[".repeat(depth), "]".repeat(depth))
+}
+
+/// The one attribute of an update from one string to another.
+fn string_change(before: &str, after: &str) -> Value {
+    let rows = feed(
+        "tfplan-flatten -a --fields path,change",
+        update_of(&json!({"s": before}).to_string(), &json!({"s": after}).to_string()),
+    )
+    .ok()
+    .rows();
+    assert_eq!(rows.len(), 1);
+    rows[0].clone()
+}
+
+#[test]
+fn deep_nesting_is_refused_skipped_or_left_unopened() {
+    let value = |depth, leaf| format!(r#"{{"a":{}}}"#, nested(depth, leaf));
+    let deepest =
+        feed("tfplan-filter -a --print path", update_of(&value(255, "1"), &value(255, "2")));
+    assert_eq!(deepest.ok().stdout, format!("a{}\n", "[0]".repeat(255)));
+    feed("tfplan-flatten", update_of("{}", &value(100_000, "1"))).refuses(&["256 levels"]);
+    let skipped = format!(
+        r#"{{"configuration":{},"planned_values":{{"root_module":{0}}}}}"#,
+        nested(100_000, "")
+    );
+    assert_eq!(feed("tfplan-flatten", skipped).ok().stdout, "");
+    let modules = format!(
+        r#"{{"format_version":"1.0","values":{{"root_module":{}}}}}"#,
+        r#"{"child_modules":["#.repeat(100_000)
+    );
+    feed("tfstate-cat", modules).refuses(&["256 levels"]);
+
+    let plain = json!({"path": "s", "change": "modified"});
+    assert_eq!(string_change(&nested(100_000, "1"), &nested(100_000, "2")), plain);
+    let yaml = |leaf: &str| format!("{}{leaf}\n", "- ".repeat(100_000));
+    assert_eq!(string_change(&yaml("1"), &yaml("2")), plain);
+    let documents = |leaf: &str| {
+        (0..6).fold(leaf.to_owned(), |inner, _| nested(250, &json!(inner).to_string()))
+    };
+    assert_eq!(
+        string_change(&documents("1"), &documents("2"))["path"]
+            .as_str()
+            .unwrap()
+            .matches("{json}")
+            .count(),
+        4
+    );
+}
+
+#[test]
+fn bombs_are_compared_as_plain_strings() {
+    let plain = json!({"path": "s", "change": "modified"});
+    let level =
+        |n: usize| format!("a{}: &a{0} [{}]\n", n + 1, vec![format!("*a{n}"); 10].join(","));
+    let aliases =
+        |leaf: &str| format!("a0: &a0 {leaf}\n{}", (0..12).map(level).collect::<String>());
+    assert_eq!(string_change(&aliases("x"), &aliases("y")), plain);
+
+    // A gzip stream may be many members: 1,024 of a mebibyte each.
+    let bomb = |letter: u8| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+        encoder.write_all(&vec![letter; 1 << 20]).unwrap();
+        STANDARD.encode(encoder.finish().unwrap().repeat(1024))
+    };
+    assert_eq!(string_change(&bomb(b'x'), &bomb(b'y')), plain);
+}
+
+/// At a tenth of their size, which a debug build takes in seconds; `cargo bench` has the rest.
+#[test]
+fn extremes_give_the_right_rows() {
+    let expected: [fn(usize) -> Vec<(&'static str, usize)>; 7] = [
+        |_| vec![("modified", 1)],
+        |_| vec![("modified", 1)],
+        |size| vec![("modified", 2 * size)],
+        |_| vec![("added", 3)],
+        |_| vec![("reordered", 1)],
+        |size| vec![("modified", size)],
+        |size| vec![("added", size)],
+    ];
+    for (extreme, expected) in extremes::ALL.iter().zip(expected) {
+        let size = extreme.size / 10;
+        let run =
+            feed("tfplan-filter -a --print '{change} {before} {after}'", (extreme.plan)(size)).ok();
+        let kinds: Vec<&str> =
+            run.stdout.lines().map(|line| line.split(' ').next().unwrap()).collect();
+        let counts: Vec<(&str, usize)> =
+            kinds.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
+        assert_eq!(counts, expected(size), "{}", extreme.name);
+        assert!(!run.stdout.contains("CANARY"));
+    }
+}
+
+#[test]
+fn many_files_need_few_descriptors() {
+    let folder = tempfile::tempdir().unwrap();
+    for number in 0..3000 {
+        std::fs::write(folder.path().join(format!("{number}.json")), update_of("{}", r#"{"n":1}"#))
+            .unwrap();
+    }
+    assert_eq!(
+        sh(&format!("ulimit -n 256 && tfplan-filter -c {}", folder.path().display())).ok().stdout,
+        "3000\n"
+    );
+}
+
+#[test]
+fn a_slow_reader_gets_everything() {
+    let command = "tfplan-flatten -a big/create-plan.json";
+    assert!(sh(&format!("{command} | (sleep 0.3; cat)")).stdout == sh(command).ok().stdout);
+}
+
+#[test]
+fn a_closed_pipe_ends_a_filter_quietly_and_leaves_a_gate_its_answer() {
+    for (command, status) in [
+        ("tfplan-flatten -a big/create-plan.json", 0),
+        ("tfstate-cat -a big/terraform.tfstate", 0),
+        ("tfstate-cat --raw big/terraform.tfstate", 0),
+        ("tfplan-filter -a --deny big/create-plan.json", 1),
+        ("tfplan-diff big/create-plan.json big/plan.json", 1),
+        ("tfstate-diff -q destroy/destroyed.tfstate big/terraform.tfstate", 1),
+    ] {
+        let run = sh(&format!("set -o pipefail; {command} | head -1")).exits(status);
+        assert_eq!((run.lines().len(), run.stderr.as_str()), (1, ""), "{command}");
+    }
+    sh("set -o pipefail; tfplan-filter -a --require big/create-plan.json errored/plan.json | head -1").exits(2);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error() {
+    for command in [
+        "tfplan-flatten big/plan.json",
+        "tfplan-flatten binary/plan.json",
+        "tfout-raw plain outputs/outputs.json",
+        "tfplan-filter --deny big/plan.json",
+    ] {
+        let run = sh(&format!("{command} > /dev/full")).refuses(&["No space left"]);
+        assert_eq!(run.stderr.lines().count(), 1, "{}", run.stderr);
+    }
+    sh("tfout-raw --format sh --only plain -o /dev/full outputs/outputs.json")
+        .refuses(&["/dev/full", "No space left"]);
+}
