@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::read::MultiGzDecoder;
 
-use crate::json::{self, Parser, Value};
+use crate::json::{self, Parser, Value, any_byte};
 
 /// The most that a document may hold once inflated or expanded.
 const MAX_SIZE: usize = 16 << 20;
@@ -19,6 +19,7 @@ const MAX_SIZE: usize = 16 << 20;
 pub const MAX_NESTING: usize = 4;
 /// Shorter words decode to text by accident.
 const MIN_BASE64: usize = 8;
+const GZIP: &[u8] = &[0x1f, 0x8b];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -46,12 +47,7 @@ impl Format {
             && match self {
                 Format::Json => matches!(text.trim_ascii_start().as_bytes(), [b'{' | b'[', ..]),
                 Format::Yaml => memchr::memchr(b'\n', text.as_bytes()).is_some(),
-                Format::Base64 => {
-                    let digit = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
-                    text.len() >= MIN_BASE64
-                        && text.len().is_multiple_of(4)
-                        && text.bytes().all(digit)
-                }
+                Format::Base64 => text.len().is_multiple_of(4) && starts_like_base64(text),
             }
     }
 
@@ -75,9 +71,25 @@ impl Format {
     }
 }
 
+/// Whether the text is of base64's alphabet, and its start decodes to text or to gzip.
+#[inline]
+fn starts_like_base64(text: &str) -> bool {
+    let is_digit =
+        |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'+') | (byte == b'/') | (byte == b'=');
+    let Some(start) = text.as_bytes().first_chunk::<MIN_BASE64>() else { return false };
+    let mut bytes = [b' '; MIN_BASE64];
+    !any_byte(text.as_bytes(), |byte| !is_digit(byte))
+        && STANDARD.decode_slice(start, &mut bytes).is_ok_and(|length| {
+            bytes.starts_with(GZIP)
+                || str::from_utf8(&bytes[..length])
+                    .err()
+                    .is_none_or(|error| error.error_len().is_none())
+        })
+}
+
 fn decode_base64(text: &str) -> Option<String> {
     let mut bytes = STANDARD.decode(text).ok()?;
-    if bytes.starts_with(&[0x1f, 0x8b]) {
+    if bytes.starts_with(GZIP) {
         let zipped = std::mem::take(&mut bytes);
         MultiGzDecoder::new(&zipped[..]).take(MAX_SIZE as u64 + 1).read_to_end(&mut bytes).ok()?;
     }

@@ -1,7 +1,6 @@
 //! Finds where a value of any type ends, without reading it.
 
-use memchr::memchr2;
-
+use super::bytes::quote_or_backslash;
 use super::scan::Scanner;
 
 /// A value whose first byte has been seen. The rest may be fed in pieces.
@@ -13,6 +12,7 @@ pub enum Extent {
 
 impl Extent {
     /// `None` if no value starts with this byte.
+    #[inline]
     pub fn after(first: u8) -> Option<Extent> {
         match first {
             b'{' | b'[' => Some(Extent::Container(Scanner::OPENED)),
@@ -23,6 +23,7 @@ impl Extent {
     }
 
     /// How many of `bytes` belong to the value, if it ends among them.
+    #[inline]
     pub fn find_end(&mut self, bytes: &[u8]) -> Option<usize> {
         match self {
             Extent::Container(scanner) => scanner.find_end(bytes),
@@ -34,9 +35,10 @@ impl Extent {
     }
 }
 
+#[inline]
 fn string_end(escaped: &mut bool, bytes: &[u8]) -> Option<usize> {
     let mut position = usize::from(*escaped);
-    while let Some(distance) = memchr2(b'"', b'\\', bytes.get(position..).unwrap_or_default()) {
+    while let Some(distance) = quote_or_backslash(bytes.get(position..).unwrap_or_default()) {
         position += distance;
         if bytes[position] == b'"' {
             return Some(position + 1);
@@ -48,6 +50,7 @@ fn string_end(escaped: &mut bool, bytes: &[u8]) -> Option<usize> {
 }
 
 /// The length of the value that `bytes` starts with, if it is all there.
+#[inline]
 pub fn length(bytes: &[u8]) -> Option<usize> {
     let (&first, rest) = bytes.split_first()?;
     Some(1 + Extent::after(first)?.find_end(rest)?)
@@ -67,16 +70,41 @@ impl<'a> RawMembers<'a> {
         RawMembers { rest: object, started: false }
     }
 
+    /// Calls `member` with each key and just its value. `None` unless `object` is one whole object.
+    pub fn split(
+        object: &'a [u8],
+        mut member: impl FnMut(&'a [u8], &'a [u8]) -> Option<()>,
+    ) -> Option<()> {
+        let mut walk = RawMembers::new(object);
+        walk.pass(b'{')?;
+        loop {
+            member(walk.take_key()?, walk.take_value()?)?;
+            if walk.pass(b',').is_none() {
+                return (walk.rest.trim_ascii() == b"}").then_some(());
+            }
+        }
+    }
+
     /// The bytes from the value of `key` on.
     pub fn find_value(object: &'a [u8], key: &str) -> Option<&'a [u8]> {
         RawMembers::new(object).find(|(name, _)| *name == key.as_bytes()).map(|(_, rest)| rest)
     }
 
+    #[inline]
     fn pass(&mut self, punctuation: u8) -> Option<()> {
         self.rest = self.rest.trim_ascii_start().strip_prefix(&[punctuation])?.trim_ascii_start();
         Some(())
     }
 
+    #[inline]
+    fn take_key(&mut self) -> Option<&'a [u8]> {
+        let inside = self.rest.strip_prefix(b"\"")?;
+        let (key, rest) = inside.split_at(string_end(&mut false, inside)? - 1);
+        self.rest = &rest[1..];
+        self.pass(b':').map(|()| key)
+    }
+
+    #[inline]
     fn take_value(&mut self) -> Option<&'a [u8]> {
         self.rest.split_off(..length(self.rest)?)
     }
@@ -92,9 +120,7 @@ impl<'a> Iterator for RawMembers<'a> {
         } else {
             self.pass(b'{')?;
         }
-        let key = self.take_value()?.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
-        self.pass(b':')?;
-        Some((key, self.rest))
+        Some((self.take_key()?, self.rest))
     }
 }
 

@@ -1,5 +1,6 @@
 //! JSON, with no knowledge of Terraform: find where values end, cut a stream into them, read one.
 
+mod bytes;
 mod extent;
 mod number;
 mod parse;
@@ -9,9 +10,10 @@ mod split;
 mod value;
 mod write;
 
+pub use bytes::any_byte;
 pub use extent::{RawMembers, length, on_one_line};
 pub use number::Number;
 pub use parse::{MAX_DEPTH, Parser, check_utf8};
 pub use split::{Kept, Piece, Splitter};
 pub use value::{Kind, Value, join};
-pub use write::{push_list, push_string, push_value, quoted};
+pub use write::{needs_escapes, push_list, push_plain, push_string, push_value, quoted};

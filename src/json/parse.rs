@@ -111,7 +111,7 @@ pub fn check_utf8(bytes: &[u8]) -> Result<&str> {
 
 impl<'a> Document<'a> {
     pub fn root(&self) -> Value<'_> {
-        Value::new(self, 0)
+        Value::root(self)
     }
 
     /// The text of the number at a node. Numbers lie on the tape in the order of their tokens.

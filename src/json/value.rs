@@ -3,6 +3,7 @@
 //! Members always come in the order of their keys, and the last of a repeated key wins, so that
 //! nothing above this file can depend on how an object was written.
 
+use std::cmp::{Ordering, Reverse};
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
@@ -13,8 +14,9 @@ use super::parse::Document;
 
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
+    /// Its own node, then all those below it.
+    tape: &'a [Node<'a>],
     document: &'a Document<'a>,
-    at: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -28,22 +30,21 @@ pub enum Kind<'a> {
 }
 
 impl<'a> Value<'a> {
-    pub(super) fn new(document: &'a Document<'a>, at: usize) -> Value<'a> {
-        Value { document, at }
+    pub(super) fn root(document: &'a Document<'a>) -> Value<'a> {
+        Value { tape: &document.nodes, document }
     }
 
     #[inline]
     fn node(self) -> &'a Node<'a> {
-        &self.document.nodes[self.at]
+        self.tape.first().unwrap_or(&Node::Static(StaticNode::Null))
     }
 
     /// The numbers, within the entry, of this value's node and of all those below it.
     #[inline]
     pub fn nodes(self) -> Range<usize> {
-        match *self.node() {
-            Node::Object { count, .. } | Node::Array { count, .. } => self.at..self.at + count + 1,
-            _ => self.at..self.at + 1,
-        }
+        let start = (self.tape.as_ptr().addr() - self.document.nodes.as_ptr().addr())
+            / size_of::<Node<'_>>();
+        start..start + self.tape.len()
     }
 
     #[inline]
@@ -60,7 +61,9 @@ impl<'a> Value<'a> {
             Node::Static(StaticNode::I64(number)) if number != 0 => {
                 Kind::Number(Number::Integer(number))
             }
-            Node::Static(_) => Kind::Number(Number::Text(self.document.number_text(self.at))),
+            Node::Static(_) => {
+                Kind::Number(Number::Text(self.document.number_text(self.nodes().start)))
+            }
         }
     }
 
@@ -115,6 +118,7 @@ impl<'a> Value<'a> {
     }
 
     /// How many elements or members were written, repeated keys included.
+    #[inline]
     pub fn width(self) -> usize {
         match *self.node() {
             Node::Object { len, .. } | Node::Array { len, .. } => len,
@@ -125,13 +129,32 @@ impl<'a> Value<'a> {
     /// Whether this value or any below it is `true`.
     #[inline]
     pub fn holds_true(self) -> bool {
-        self.descendants().any(Value::is_true)
+        self.tape.iter().any(|node| matches!(node, Node::Static(StaticNode::Bool(true))))
     }
 
     /// This value, and every value and key below it.
     #[inline]
     pub fn descendants(self) -> impl Iterator<Item = Value<'a>> {
-        self.nodes().map(move |at| Value { at, ..self })
+        (0..self.tape.len()).filter_map(move |at| {
+            Children { rest: &self.tape[at..], document: self.document }.next()
+        })
+    }
+
+    /// Whether some key at any depth may pass `test` and have a string as its value. It is quicker
+    /// than a walk, for it takes any string that a string follows for a key.
+    #[inline]
+    pub fn may_name_a_string(self, test: impl Fn(&str) -> bool) -> bool {
+        self.tape
+            .windows(2)
+            .any(|pair| matches!(pair, [Node::String(key), Node::String(_)] if test(key)))
+    }
+
+    /// Whether some object below this value has two members, and a first key that passes `test`.
+    #[inline]
+    pub fn holds_a_pair(self, test: impl Fn(&str) -> bool) -> bool {
+        self.tape.windows(2).skip(1).any(
+            |pair| matches!(pair, [Node::Object { len: 2, .. }, Node::String(key)] if test(key)),
+        )
     }
 
     pub fn get(self, key: &str) -> Option<Value<'a>> {
@@ -162,21 +185,30 @@ impl<'a> Value<'a> {
     }
 
     /// An object's members in the order of their keys; nothing for any other value.
+    #[inline]
     pub fn members(self) -> Members<'a> {
         let written = self.written_members();
-        if written.clone().is_sorted_by(|(a, _), (b, _)| precedes(a, b)) {
-            return Members::Written(written);
+        if written.clone().is_sorted_by(|(a, _), (b, _)| order(a, b).is_lt()) {
+            Members::Written(written)
+        } else {
+            self.sorted_members()
         }
-        let mut members: Vec<(&str, Value<'a>)> = written.collect();
-        members.sort_unstable_by_key(|&(key, value)| (key, std::cmp::Reverse(value.at)));
+    }
+
+    #[cold]
+    fn sorted_members(self) -> Members<'a> {
+        let mut members: Vec<(&str, Value<'a>)> = self.written_members().collect();
+        members.sort_unstable_by_key(|&(key, value)| (key, Reverse(value.tape.as_ptr())));
         members.dedup_by_key(|(key, _)| *key);
         Members::Sorted(members.into_iter())
     }
 
     #[inline]
     fn children(self, any: bool) -> Children<'a> {
-        let end = if any { self.nodes().end } else { 0 };
-        Children { next: Value { at: self.at + 1, ..self }, end }
+        Children {
+            rest: self.tape.get(1..).filter(|_| any).unwrap_or_default(),
+            document: self.document,
+        }
     }
 
     /// Whether the two mean the same, however their keys are ordered and their numbers spelled.
@@ -195,10 +227,10 @@ impl<'a> Value<'a> {
     /// A quick test that may miss what [`Value::equals`] finds: the same nodes in the same order.
     #[inline]
     pub fn is_identical(self, other: Value<'_>) -> bool {
-        let (ours, theirs) =
-            (&self.document.nodes[self.nodes()], &other.document.nodes[other.nodes()]);
+        let (ours, theirs) = (self.tape, other.tape);
         ours.len() == theirs.len()
             && ours.iter().zip(theirs).all(|pair| match pair {
+                (Node::String(a), Node::String(b)) => a == b,
                 (Node::Static(StaticNode::F64(_)), _) => false,
                 (a, b) => a == b,
             })
@@ -220,29 +252,33 @@ impl<'a> Value<'a> {
     }
 }
 
-/// `a < b`. Most neighbouring keys differ in their first byte, which spares a call.
-#[inline]
-fn precedes(a: &str, b: &str) -> bool {
-    match (a.as_bytes().first(), b.as_bytes().first()) {
-        (x, y) if x != y => x < y,
-        _ => a < b,
-    }
+/// Most neighbouring keys differ in their first bytes, which spares a call.
+#[inline(always)]
+fn order(a: &str, b: &str) -> Ordering {
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let starts = match a.first_chunk().zip(b.first_chunk()) {
+        Some((a, b)) => u64::from_be_bytes(*a).cmp(&u64::from_be_bytes(*b)),
+        None => a.first().cmp(&b.first()),
+    };
+    starts.then_with(|| a.cmp(b))
 }
 
 #[derive(Clone)]
 struct Children<'a> {
-    next: Value<'a>,
-    end: usize,
+    rest: &'a [Node<'a>],
+    document: &'a Document<'a>,
 }
 
 impl<'a> Iterator for Children<'a> {
     type Item = Value<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
-        let child = Some(self.next).filter(|child| child.at < self.end)?;
-        self.next.at = child.nodes().end;
-        Some(child)
+        let below = match *self.rest.first()? {
+            Node::Object { count, .. } | Node::Array { count, .. } => count,
+            _ => 0,
+        };
+        Some(Value { tape: self.rest.split_off(..=below)?, document: self.document })
     }
 }
 
@@ -252,9 +288,10 @@ pub struct WrittenMembers<'a>(Children<'a>);
 impl<'a> Iterator for WrittenMembers<'a> {
     type Item = (&'a str, Value<'a>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        Some((self.0.next()?.as_str()?, self.0.next()?))
+        let Node::String(key) = self.0.rest.split_off_first()? else { return None };
+        Some((key, self.0.next()?))
     }
 }
 
@@ -282,14 +319,25 @@ pub fn join<'a, const N: usize>(
 ) -> impl Iterator<Item = (&'a str, [Option<Value<'a>>; N])> {
     let mut rests = objects.map(|object| object.map(Value::members));
     let mut heads: [_; N] = std::array::from_fn(|side| rests[side].as_mut()?.next());
-    std::iter::from_fn(move || {
-        let keys = heads.iter().flatten().map(|&(key, _)| key);
-        let key = keys.reduce(|least, key| if precedes(key, least) { key } else { least })?;
-        let values = std::array::from_fn(|side| {
-            let (_, value) = heads[side].filter(|&(name, _)| name == key)?;
-            heads[side] = rests[side].as_mut()?.next();
-            Some(value)
-        });
-        Some((key, values))
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            // The least key, and one bit for each side that has it.
+            let (mut least, mut sides) = (None, 0);
+            for (side, head) in heads.iter().enumerate() {
+                let Some((key, _)) = *head else { continue };
+                match least.map_or(Ordering::Less, |least| order(key, least)) {
+                    Ordering::Less => (least, sides) = (Some(key), 1 << side),
+                    Ordering::Equal => sides |= 1 << side,
+                    Ordering::Greater => {}
+                }
+            }
+            let mut values = [None; N];
+            for side in (0..N).filter(|side| sides >> side & 1 == 1) {
+                let next = rests[side].as_mut().and_then(Members::next);
+                values[side] = std::mem::replace(&mut heads[side], next).map(|(_, value)| value);
+            }
+            Some((least?, values))
+        },
+    )
 }

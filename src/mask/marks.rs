@@ -24,7 +24,8 @@ pub struct Marks<'a> {
 #[derive(Clone, Copy)]
 pub struct Marked<'a> {
     pub value: Value<'a>,
-    flags: &'a [u8],
+    /// Of the whole side, if it has any.
+    flags: Option<&'a Vec<u8>>,
 }
 
 impl<'a> Marks<'a> {
@@ -33,7 +34,7 @@ impl<'a> Marks<'a> {
     }
 
     pub fn root(&self) -> Option<Marked<'_>> {
-        self.root.map(|value| Marked { value, flags: &self.flags })
+        self.root.map(|value| self.marked(value))
     }
 
     /// Applies a mask such as `after_sensitive`. Where it marks something that this side lacks,
@@ -106,7 +107,8 @@ impl<'a> Marks<'a> {
     /// Hides the strings whose names end like a secret's.
     pub fn guess(&mut self, resource_type: &str) {
         let Some(root) = self.root else { return };
-        for object in root.descendants().filter(|value| value.is_object()) {
+        let suspect = root.may_name_a_string(|key| names::is_secret(key.as_bytes()));
+        for object in root.descendants().take_while(|_| suspect).filter(|value| value.is_object()) {
             for (key, value) in object.written_members() {
                 if is_named_secret(key, value) {
                     self.set(value, HIDDEN);
@@ -180,7 +182,7 @@ impl<'a> Marks<'a> {
     }
 
     fn marked<'v>(&'v self, value: Value<'v>) -> Marked<'v> {
-        Marked { value, flags: &self.flags }
+        Marked { value, flags: Some(&self.flags).filter(|flags| !flags.is_empty()) }
     }
 
     fn set(&mut self, value: Value<'_>, flag: u8) {
@@ -221,7 +223,7 @@ impl<'a> Marked<'a> {
 
     #[inline]
     fn flags(self) -> &'a [u8] {
-        self.flags.get(self.value.nodes()).unwrap_or_default()
+        self.flags.and_then(|flags| flags.get(self.value.nodes())).unwrap_or_default()
     }
 
     /// Whether this very value is marked. Those below it do not say so again.

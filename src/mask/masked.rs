@@ -27,8 +27,8 @@ impl Masked {
     }
 
     /// A value from a stored row, which was masked before it was written.
-    pub(crate) fn read_back(json: &serde_json::value::RawValue) -> Masked {
-        Masked(Cow::Owned(json.get().to_owned()))
+    pub(crate) fn read_back(json: &str) -> Masked {
+        Masked(Cow::Owned(json.to_owned()))
     }
 
     /// Parts that are masked already, as an array.
@@ -63,8 +63,8 @@ impl MaskedPath {
     }
 
     /// A path from a stored row, which was masked before it was written.
-    pub(crate) fn read_back(json: &serde_json::value::RawValue) -> Option<MaskedPath> {
-        serde_json::from_str(json.get()).ok().map(MaskedPath)
+    pub(crate) fn read_back(json: &str) -> Option<MaskedPath> {
+        serde_json::from_str(json).ok().map(MaskedPath)
     }
 }
 

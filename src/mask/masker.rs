@@ -8,7 +8,7 @@ use super::marks::{Marked, Marks};
 use super::masked::{HIDDEN, Masked};
 use super::names;
 use crate::embedded::{Format, MAX_NESTING};
-use crate::json::{Kind, Value, push_list, push_string, push_value};
+use crate::json::{Kind, Value, needs_escapes, push_list, push_plain, push_string, push_value};
 use crate::path::Pattern;
 
 /// What the user has said about secrets.
@@ -32,28 +32,37 @@ pub struct Masker<'a> {
     copies: Copies<'a>,
     /// The masker of the resource or document around this one.
     outer: Option<&'a Masker<'a>>,
+    /// Whether this masker or an outer one has any copies to look for.
+    knows_secrets: bool,
 }
 
 impl<'a> Masker<'a> {
     pub fn new(rules: &'a Rules, sides: &[&Marks<'a>]) -> Masker<'a> {
-        Masker {
-            rules,
-            copies: Copies::of(sides.iter().flat_map(|side| side.secrets())),
-            outer: None,
-        }
+        let copies = Copies::of(sides.iter().flat_map(|side| side.secrets()));
+        Masker { rules, knows_secrets: !copies.is_empty(), copies, outer: None }
     }
 
     /// A masker that also knows the secrets of an embedded document.
     pub fn within(&'a self, sides: &[&Marks<'a>]) -> Masker<'a> {
-        Masker { outer: Some(self), ..Masker::new(self.rules, sides) }
+        let inner = Masker::new(self.rules, sides);
+        Masker {
+            outer: Some(self),
+            knows_secrets: self.knows_secrets || inner.knows_secrets,
+            ..inner
+        }
     }
 
     /// The value as it may be printed, and whether any of it is secret.
     pub fn show(&self, marked: Marked<'_>) -> (Masked, bool) {
-        if marked.value.is_null() {
-            return (Masked::NULL, marked.is_hidden());
-        }
-        let (mut json, mut sensitive) = (String::new(), false);
+        let capacity = match marked.value.kind() {
+            Kind::Null => return (Masked::NULL, marked.is_hidden()),
+            Kind::Bool(flag) if !marked.is_unprintable() => {
+                return (Masked(Cow::Borrowed(if flag { "true" } else { "false" })), false);
+            }
+            Kind::String(text) => text.len() + 2,
+            _ => 16,
+        };
+        let (mut json, mut sensitive) = (String::with_capacity(capacity), false);
         self.push(&mut json, marked, &mut sensitive);
         if sensitive && self.rules.reveal {
             json.clear();
@@ -86,9 +95,26 @@ impl<'a> Masker<'a> {
         Masked(Cow::Owned(json))
     }
 
+    /// Most values are plain scalars, which are worth sparing a call.
+    #[inline(always)]
     fn push(&self, json: &mut String, marked: Marked<'_>, sensitive: &mut bool) {
         match marked.value.kind() {
             Kind::Null => json.push_str("null"),
+            Kind::String(text) if !marked.is_unprintable() && self.is_plain(text) => {
+                push_plain(json, text)
+            }
+            _ => self.push_any(json, marked, sensitive),
+        }
+    }
+
+    /// A text with no quote and no newline holds no named secret, unless it is encoded.
+    #[inline(always)]
+    fn is_plain(&self, text: &str) -> bool {
+        !self.knows_secrets && !needs_escapes(text) && !Format::Base64.may_hold(text)
+    }
+
+    fn push_any(&self, json: &mut String, marked: Marked<'_>, sensitive: &mut bool) {
+        match marked.value.kind() {
             _ if marked.is_unprintable() => {
                 *sensitive = true;
                 json.push_str(Masked::SENSITIVE.as_json());
@@ -104,7 +130,7 @@ impl<'a> Masker<'a> {
             Kind::Object => {
                 self.push_members(json, marked, sensitive, |key| self.without_copies(key))
             }
-            Kind::Bool(_) | Kind::Number(_) => push_value(json, marked.value),
+            Kind::Null | Kind::Bool(_) | Kind::Number(_) => push_value(json, marked.value),
         }
     }
 
@@ -128,16 +154,7 @@ impl<'a> Masker<'a> {
     /// `text` with each copy of a secret replaced; borrowed if it has none.
     #[inline]
     pub(super) fn without_copies<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.knows_secrets() {
-            blot_out(text, self.copies_in(text))
-        } else {
-            Cow::Borrowed(text)
-        }
-    }
-
-    #[inline]
-    fn knows_secrets(&self) -> bool {
-        !self.copies.is_empty() || self.outer.is_some_and(Masker::knows_secrets)
+        if self.knows_secrets { blot_out(text, self.copies_in(text)) } else { Cow::Borrowed(text) }
     }
 
     fn copies_in(&self, text: &str) -> Vec<Range<usize>> {
@@ -169,9 +186,7 @@ impl<'a> Masker<'a> {
         Format::ALL.into_iter().find(|&format| {
             nesting < MAX_NESTING
                 && format.may_hold(text)
-                && (format == Format::Base64
-                    || self.knows_secrets()
-                    || names::mentions_secret(text))
+                && (format == Format::Base64 || self.knows_secrets || names::mentions_secret(text))
                 && self.dig_in(format, text, nesting, buried)
         })
     }

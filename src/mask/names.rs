@@ -19,11 +19,23 @@ const ENDINGS: [&[u8]; 14] = [
     b"connectionstring",
 ];
 
+/// For each last letter of an ending, one bit for each letter that comes before it in one.
+const TAILS: [u32; 32] = {
+    let (mut tails, mut endings) = ([0; 32], ENDINGS.as_slice());
+    while let [[.., second_last, last], rest @ ..] = endings {
+        tails[*last as usize % 32] |= 1 << (*second_last % 32);
+        endings = rest;
+    }
+    tails
+};
+
 #[inline]
 pub fn is_secret(name: &[u8]) -> bool {
     let [.., second_last, last] = *name else { return false };
-    let tail = [second_last.to_ascii_lowercase(), last.to_ascii_lowercase()];
-    ENDINGS.iter().any(|ending| ending.ends_with(&tail) && ends_in(name, ending))
+    TAILS[usize::from(last % 32)] >> (second_last % 32) & 1 == 1
+        && ENDINGS.iter().any(|ending| {
+            ending.last() == Some(&last.to_ascii_lowercase()) && ends_in(name, ending)
+        })
 }
 
 fn ends_in(name: &[u8], ending: &[u8]) -> bool {

@@ -14,7 +14,7 @@ pub struct Trail(String);
 impl Trail {
     /// Starts at `root`: nothing for a resource, `value` for an output.
     pub fn new(root: &'static str) -> Trail {
-        Trail(root.to_owned())
+        Trail(String::with_capacity(128) + root)
     }
 
     pub fn as_str(&self) -> &str {

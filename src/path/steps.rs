@@ -1,7 +1,7 @@
 //! Spells the steps of an attribute path: `tags.env`, `tags["a.b"]`, `rule[0]`, `rule[name=ssh]`.
 
 use super::pattern::step_starts;
-use crate::json::push_string;
+use crate::json::{any_byte, push_string};
 
 /// The members that can name an element of a list, in order of preference.
 pub const LABEL_KEYS: [&str; 5] = ["name", "Name", "Sid", "key", "device_name"];
@@ -18,7 +18,9 @@ pub fn shape_of(path: &str) -> String {
 
 pub fn push_key(path: &mut String, key: &str) {
     let bare = key.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+        && !any_byte(key.as_bytes(), |byte| {
+            !(byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-'))
+        });
     if !bare {
         path.push('[');
         push_string(path, key);

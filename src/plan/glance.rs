@@ -14,14 +14,17 @@ pub fn may_be_shown(entry: &[u8], options: &Options<'_>) -> bool {
     static IMPORTING: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"importing\""));
     static MOVED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"previous_address\""));
     let Some(effect) = effect(entry) else { return true };
+    let wants = |action| options.actions.is_none_or(|wants| wants(action));
     let wanted = match effect.action {
         Action::NoOp => {
-            options.unchanged || IMPORTING.find(entry).is_some() || MOVED.find(entry).is_some()
+            options.unchanged
+                || (wants(Action::Import) && IMPORTING.find(entry).is_some())
+                || (wants(Action::Move) && MOVED.find(entry).is_some())
         }
-        action => options.actions.is_none_or(|wanted| wanted(action)),
+        action => wants(action),
     };
     // The parser says where.
-    wanted || str::from_utf8(entry).is_err()
+    wanted || (!entry.is_ascii() && str::from_utf8(entry).is_err())
 }
 
 fn effect(entry: &[u8]) -> Option<Effect> {

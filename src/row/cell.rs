@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
-
 use super::fields::ENTRY;
 use super::summary::Check;
 use crate::diff::Attribute;
@@ -23,11 +21,11 @@ pub enum Cell<'a> {
     Attributes(&'a [Attribute]),
     Checks(&'a [Check]),
     /// A field of a row that was read back.
-    Stored(&'a RawValue),
+    Stored(&'a str),
 }
 
 impl<'a> Cell<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn push_json(self, out: &mut String) {
         match self {
             Cell::Null => out.push_str("null"),
@@ -35,7 +33,7 @@ impl<'a> Cell<'a> {
             Cell::Count(count) => out.push_str(itoa::Buffer::new().format(count)),
             Cell::Text(text) => push_string(out, text),
             Cell::Value(value) => out.push_str(value.as_json()),
-            Cell::Stored(json) => out.push_str(json.get()),
+            Cell::Stored(json) => out.push_str(json),
             list => list.push_list(out),
         }
     }
@@ -47,9 +45,7 @@ impl<'a> Cell<'a> {
             Cell::Paths(paths) => {
                 push_list(out, LIST, paths, |out, path| push_string(out, path.as_str()))
             }
-            Cell::Attributes(attributes) => push_list(out, LIST, attributes, |out, attribute| {
-                push_fields(out, ENTRY.into_iter().zip(Cell::of_entry(attribute)));
-            }),
+            Cell::Attributes(attributes) => push_list(out, LIST, attributes, push_entry),
             Cell::Checks(checks) => push_list(out, LIST, checks, |out, check| {
                 let cells = [
                     Cell::Text(&check.address),
@@ -80,7 +76,7 @@ impl<'a> Cell<'a> {
         match self {
             Cell::Null => Some("null"),
             Cell::Value(value) => Some(value.as_json()),
-            Cell::Stored(json) => Some(json.get()),
+            Cell::Stored(json) => Some(json),
             _ => None,
         }
     }
@@ -116,12 +112,8 @@ impl<'a> Cell<'a> {
     pub fn lists(self, wanted: &str) -> bool {
         match self {
             Cell::Texts(texts) => texts.iter().any(|text| text == wanted),
-            Cell::Stored(json) => {
-                serde_json::from_str::<Vec<&RawValue>>(json.get()).is_ok_and(|list| {
-                    list.into_iter()
-                        .any(|item| Cell::Stored(item).text().is_some_and(|text| text == wanted))
-                })
-            }
+            Cell::Stored(json) => serde_json::from_str::<Vec<String>>(json)
+                .is_ok_and(|texts| Cell::Texts(&texts).lists(wanted)),
             _ => false,
         }
     }
@@ -136,6 +128,24 @@ impl<'a> Cell<'a> {
             Cow::Owned(json)
         })
     }
+}
+
+/// Writes the fields of [`ENTRY`]. Most of the output is these, so they are spelled out.
+fn push_entry(out: &mut String, attribute: &Attribute) {
+    out.push_str("{\"path\":");
+    push_string(out, attribute.path.as_str());
+    out.push_str(",\"change\":\"");
+    out.push_str(attribute.change.as_str());
+    out.push_str("\",\"before\":");
+    out.push_str(attribute.before.as_json());
+    out.push_str(",\"after\":");
+    out.push_str(attribute.after.as_json());
+    out.push_str(match (attribute.forces_replacement, attribute.sensitive) {
+        (false, false) => ",\"forces_replacement\":false,\"sensitive\":false}",
+        (false, true) => ",\"forces_replacement\":false,\"sensitive\":true}",
+        (true, false) => ",\"forces_replacement\":true,\"sensitive\":false}",
+        (true, true) => ",\"forces_replacement\":true,\"sensitive\":true}",
+    });
 }
 
 /// Writes fields as a JSON object. No field's name needs escaping.

@@ -1,8 +1,6 @@
 //! Reads rows back. Each field is kept as the JSON that it was written as.
 
-use std::fmt;
-
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::cell::Cell;
@@ -10,7 +8,7 @@ use super::fields::{RESOURCE, RowKind};
 use super::record::Row;
 use crate::diff::{Attribute, Change};
 use crate::error::{Code, Error, Result};
-use crate::json::{RawMembers, check_utf8};
+use crate::json::{RawMembers, any_byte, check_utf8};
 use crate::mask::{Masked, MaskedPath};
 use crate::words::Word;
 
@@ -42,7 +40,7 @@ impl<'a> Row<'a> {
     /// Reads one row from one line. An error row is an error.
     pub fn read_back(line: &'a [u8]) -> Result<Row<'a>> {
         let line = check_utf8(line)?;
-        let Fields(fields) = serde_json::from_str(line).map_err(|_| not_a_row())?;
+        let fields = split(line).ok_or_else(not_a_row)?;
         let row = Row { fields, verbatim: Some(line) };
         let is_field = |name: &str| RowKind::ALL.iter().any(|kind| kind.fields().contains(&name));
         match row.kind() {
@@ -67,9 +65,10 @@ impl<'a> Row<'a> {
     }
 }
 
-pub(super) fn read_attributes(json: &RawValue) -> Result<Vec<Attribute>> {
-    let entries: Vec<Fields<'_>> = serde_json::from_str(json.get()).map_err(|_| not_a_row())?;
-    let read = |Fields(fields)| read_attribute(&Row { fields, verbatim: None });
+pub(super) fn read_attributes(json: &str) -> Result<Vec<Attribute>> {
+    let entries: Vec<&RawValue> = serde_json::from_str(json).map_err(|_| not_a_row())?;
+    let read =
+        |entry: &RawValue| read_attribute(&Row { fields: split(entry.get())?, verbatim: None });
     entries.into_iter().map(read).collect::<Option<_>>().ok_or_else(not_a_row)
 }
 
@@ -95,26 +94,26 @@ fn not_a_row() -> Error {
     Error::new(Code::WrongInput, message)
 }
 
-/// An object's members in their order, which a map would lose.
-struct Fields<'a>(Vec<(&'a str, Cell<'a>)>);
-
-impl<'a> Deserialize<'a> for Fields<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        deserializer.deserialize_map(Fields(Vec::with_capacity(RESOURCE.len())))
-    }
-}
-
-impl<'a> Visitor<'a> for Fields<'a> {
-    type Value = Fields<'a>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a row")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> std::result::Result<Self, M::Error> {
-        while let Some((name, json)) = map.next_entry()? {
-            self.0.push((name, Cell::Stored(json)));
-        }
-        Ok(self)
-    }
+/// An object's members, in their order. Of a row's bulk, which most selectors skip, only the
+/// brackets and quotes are checked here.
+fn split(object: &str) -> Option<Vec<(&str, Cell<'_>)>> {
+    let text = |part: &[u8]| {
+        object.get(part.as_ptr().addr() - object.as_ptr().addr()..)?.get(..part.len())
+    };
+    let mut fields = Vec::with_capacity(RESOURCE.len());
+    RawMembers::split(object.as_bytes(), |name, json| {
+        let (name, json) = (text(name)?, text(json)?);
+        let is_sound = match json.as_bytes() {
+            b"null" | b"true" | b"false" | b"[]" => true,
+            [b'"', inside @ .., _] if !any_byte(inside, |byte| (byte < 0x20) | (byte == b'\\')) => {
+                true
+            }
+            _ => {
+                matches!(name, "attributes" | "values")
+                    || serde_json::from_str::<IgnoredAny>(json).is_ok()
+            }
+        };
+        is_sound.then(|| fields.push((name, Cell::Stored(json))))
+    })?;
+    Some(fields)
 }

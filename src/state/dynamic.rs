@@ -9,10 +9,8 @@ use crate::json::{Kind, Value, push_list, push_string, push_value};
 /// The attributes as JSON with no wrappers, if they have any. With `any_order`, the order of a
 /// wrapper's keys is not asked about.
 pub fn unwrapped(attributes: Value<'_>, any_order: bool) -> Option<String> {
-    attributes
-        .descendants()
-        .skip(1)
-        .any(|value| value.width() == 2 && wrapped(value, any_order).is_some())
+    let may_have = attributes.holds_a_pair(|key| key == "value" || key == "type");
+    (may_have && attributes.descendants().skip(1).any(|value| wrapped(value, any_order).is_some()))
         .then(|| {
             let mut json = String::new();
             push_below(&mut json, attributes, any_order);

@@ -25,6 +25,9 @@ pub struct Writer {
     pub per_attribute: bool,
 }
 
+/// About what a batch of entries comes to, so that a chunk seldom has to grow.
+const ROOM: usize = 256 << 10;
+
 /// Some rows, written.
 #[derive(Default)]
 pub struct Chunk {
@@ -104,6 +107,9 @@ impl Writer {
     }
 
     fn push_one(&self, chunk: &mut Chunk, row: &Row<'_>) -> Result<()> {
+        if chunk.text.is_empty() {
+            chunk.text.reserve(ROOM);
+        }
         let narrowed =
             if self.fields.is_empty() { None } else { Some(row.narrowed(&self.fields)?) };
         let row = narrowed.as_ref().unwrap_or(row);

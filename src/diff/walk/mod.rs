@@ -26,7 +26,8 @@ pub fn diff(
     masker: &Masker<'_>,
     options: Options,
 ) -> Vec<Attribute> {
-    let (mut trail, mut attributes) = (Trail::new(root), Vec::new());
+    let (mut trail, mut attributes) =
+        (Trail::new(root), Vec::with_capacity(if update { 8 } else { 32 }));
     let mut walk =
         Walk { masker, options, trail: &mut trail, attributes: &mut attributes, documents: 0 };
     let sides = Sides { unknown: sides.unknown.filter(|mask| mask.holds_true()), ..sides };
