@@ -53,6 +53,8 @@ mod compare;
 
 mod write;
 
+mod report;
+
 mod api;
 
 mod cli;
@@ -72,7 +74,8 @@ pub mod internal {
         pub use crate::cli::main;
     }
     pub use crate::cli::{
-        Answer, DiffFlags, MaskFlags, PlanFlags, RowFlags, SelectorFlags, Session, SourceFlags,
+        Answer, DiffFlags, MaskFlags, PlanFlags, ReportFlags, RowFlags, SelectorFlags, Session,
+        SourceFlags,
     };
     pub use crate::compare::{
         Changes, Gaps, Held, History, OldState, PlanDiff, ProviderWarnings, RECURRENCE, STATUS,
@@ -84,6 +87,7 @@ pub mod internal {
     pub use crate::outputs::{Choice, Manifest, Target, missing, only_value};
     pub use crate::path::{Step, parse as parse_path};
     pub use crate::plan::{Item, Rows};
+    pub use crate::report::{Gathered, Report, Scope};
     pub use crate::row::{Output, RowKind};
     pub use crate::state::{Options as StateOptions, Stored, Takes};
     pub use crate::write::{Chunk, Format, Template, Writer, append, save};

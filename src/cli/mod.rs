@@ -1,13 +1,16 @@
 //! What every binary shares: flags, standard streams and the exit status.
 
 mod flags;
+mod pager;
 mod progress;
 mod reading;
+mod reports;
 mod selectors;
 mod session;
 mod start;
 
 pub use flags::{DiffFlags, MaskFlags, PlanFlags, RowFlags, SourceFlags};
+pub use reports::ReportFlags;
 pub use selectors::SelectorFlags;
 pub use session::{Answer, Session};
 pub use start::main;

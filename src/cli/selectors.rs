@@ -8,6 +8,7 @@ use crate::path::Pattern;
 use crate::plan;
 use crate::row::{Action, Source};
 use crate::select::{AttributeSelector, Noise, RowSelector, Selector};
+use crate::words::Word;
 
 const ATTRIBUTES: &str = "Select attributes";
 const NOISE: &str = "Remove noise";
@@ -131,5 +132,41 @@ impl SelectorFlags {
         options.whole_resources = !selector.noise.is_empty();
         options.rows = plan::Rows::Accepted;
         selector
+    }
+
+    /// The selectors that were given, for a report to say what it shows.
+    pub fn describe(&self) -> String {
+        fn words<W: Word>(list: &[W]) -> Vec<String> {
+            list.iter().map(|word| word.word().to_owned()).collect()
+        }
+        let switches = [
+            ("--invert-match", self.invert_match),
+            ("--ignore-case", self.ignore_case),
+            ("--destroys", self.destroys),
+            ("--importing", self.importing),
+            ("--moved", self.moved),
+            ("--forces-replacement", self.forces_replacement),
+            ("--sensitive", self.sensitive),
+        ];
+        let lists = [
+            ("--action", &words(&self.action)),
+            ("--address", &self.address),
+            ("--type", &self.resource_type),
+            ("--module", &self.module),
+            ("--provider", &self.provider),
+            ("--reason", &self.reason),
+            ("--mode", &self.mode),
+            ("--source", &words(&self.source)),
+            ("--exclude", &self.exclude),
+            ("--path", &self.path),
+            ("--change", &words(&self.change)),
+            ("--ignore", &self.ignore),
+            ("--ignore-change", &words(&self.ignore_change)),
+        ];
+        let switches =
+            switches.iter().filter(|(_, given)| *given).map(|(flag, _)| (*flag).to_owned());
+        let values =
+            lists.iter().flat_map(|(flag, list)| list.iter().map(move |it| format!("{flag} {it}")));
+        switches.chain(values).collect::<Vec<_>>().join(" ")
     }
 }

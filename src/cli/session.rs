@@ -4,7 +4,8 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 
 use super::progress::Progress;
 use crate::error::{Code, Error, Result};
-use crate::row::Row;
+use crate::plan;
+use crate::row::{Row, Summary};
 use crate::write::{Chunk, Format, Writer, harmless};
 
 /// A tool's answer, after diff(1). An error is status 2.
@@ -29,7 +30,7 @@ pub struct Session {
     stdout: BufWriter<StdoutLock<'static>>,
     on_terminal: bool,
     pub(super) progress: Progress,
-    failed: bool,
+    failures: Vec<Error>,
     /// Stdout carries NDJSON, so an error is written there too.
     error_rows: bool,
     /// The status matters even if nobody reads the output.
@@ -50,7 +51,7 @@ impl Session {
             stdout: BufWriter::with_capacity(32 << 10, io::stdout().lock()),
             on_terminal: io::stdout().is_terminal(),
             progress: Progress::new(!quiet && io::stderr().is_terminal()),
-            failed: false,
+            failures: Vec::new(),
             error_rows: false,
             outlives_reader: false,
             header: None,
@@ -79,8 +80,8 @@ impl Session {
         }
         match writer.format {
             // The count of part of the input would pass for that of the whole.
-            Format::Count if !self.failed => self.print(&format!("{}\n", self.rows)),
-            Format::Csv if self.header.is_none() && !self.failed => {
+            Format::Count if !self.has_failed() => self.print(&format!("{}\n", self.rows)),
+            Format::Csv if self.header.is_none() && !self.has_failed() => {
                 let fields = Some(writer.fields.clone()).filter(|fields| !fields.is_empty());
                 let header = fields.map_or_else(|| writer.header(writer.change_kind(), &[]), Ok);
                 self.start_rows(writer, Some(header))
@@ -95,7 +96,11 @@ impl Session {
     }
 
     pub fn has_failed(&self) -> bool {
-        self.failed
+        !self.failures.is_empty()
+    }
+
+    pub fn failures(&self) -> &[Error] {
+        &self.failures
     }
 
     pub fn emit(&mut self, chunk: Chunk) -> Result<()> {
@@ -170,8 +175,17 @@ impl Session {
 
     /// Reports an error and goes on; the status will be 2.
     pub fn fail(&mut self, error: &Error) -> Result<()> {
-        self.failed = true;
+        self.failures.push(error.clone());
         self.say(&error.to_string());
+        self.write_error_row(error)
+    }
+
+    /// Has the next tool fail on an errored plan, though this one accepts it.
+    pub fn pass_on_errored(&mut self, plan: &Summary) -> Result<()> {
+        if plan.errored == Some(true) { self.write_error_row(&plan::errored(plan)) } else { Ok(()) }
+    }
+
+    fn write_error_row(&mut self, error: &Error) -> Result<()> {
         if !self.error_rows {
             return Ok(());
         }

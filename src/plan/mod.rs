@@ -6,4 +6,5 @@ mod layout;
 mod notices;
 mod read;
 
+pub use notices::errored;
 pub use read::{Item, Options, Rows, read};

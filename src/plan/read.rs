@@ -9,7 +9,7 @@ use crate::input::stream::{self, Entry, Event, Part};
 use crate::input::{Input, Wanted};
 use crate::json::Parser;
 use crate::mask::Rules;
-use crate::row::{Action, Counts, Resource, Row, Summary};
+use crate::row::{Action, Counts, Resource, Row, Source, Summary};
 
 #[derive(Default)]
 pub struct Options<'a> {
@@ -19,6 +19,8 @@ pub struct Options<'a> {
     pub unchanged: bool,
     /// An errored plan is no error.
     pub allow_errored: bool,
+    /// The caller shows what the summary says, so it needs no warnings.
+    pub shows_notices: bool,
     pub rules: Rules,
     pub diff: diff::Options,
     pub rows: Rows,
@@ -37,6 +39,8 @@ pub enum Rows {
     Accepted,
     /// But an empty input might be a command that died, and is an error.
     AtLeastOne,
+    /// But an empty input is an error as it is for a plan, since among others it would go unseen.
+    UnlessEmpty,
 }
 
 impl Rows {
@@ -44,7 +48,7 @@ impl Rows {
         let doubt = "the input is empty, as it is both for a plan without changes and when the command \
                      before this one has died. Give the plan itself to this tool, or add --allow-empty";
         match self {
-            Rows::Refused => Err(Wanted::Plan.empty()),
+            Rows::Refused | Rows::UnlessEmpty => Err(Wanted::Plan.empty()),
             Rows::Accepted => Ok(()),
             Rows::AtLeastOne => Err(Error::new(Code::EmptyInput, doubt)),
         }
@@ -67,6 +71,11 @@ impl Item<'_> {
             }
             Item::Rows(_) => None,
         }
+    }
+
+    /// Whether it is a plan's drift, as against a row that says it was.
+    pub fn is_planned_drift(&self) -> bool {
+        matches!(self, Item::Planned(planned) if planned.resource.source == Source::Drift)
     }
 }
 
@@ -107,6 +116,7 @@ pub fn read<Done: Default + Send>(
             let error = failed.then(|| Event::Failed(notices::errored(&summary)));
             let warnings = notices::warnings(&summary).into_iter().map(Event::Warning);
             warnings
+                .filter(|_| !options.shows_notices)
                 .chain([Event::Part(Part::End(summary))])
                 .chain(error)
                 .try_for_each(&mut deliver)

@@ -5,6 +5,7 @@ mod cell;
 mod compared;
 mod fields;
 mod instance;
+mod read_back;
 mod record;
 mod resource;
 mod state;

@@ -89,7 +89,7 @@ pub(super) fn read_attribute(entry: &Row<'_>) -> Option<Attribute> {
     })
 }
 
-fn not_a_row() -> Error {
+pub(super) fn not_a_row() -> Error {
     let message = "this is not a row as the tfpipe tools write it. Give their output, unedited, or a plan by itself";
     Error::new(Code::WrongInput, message)
 }

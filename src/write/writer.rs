@@ -50,6 +50,19 @@ impl Chunk {
         }
         Ok(line)
     }
+
+    /// Adds the rows that follow these.
+    pub fn append(&mut self, more: Chunk) -> Result<()> {
+        if let Some(header) = more.header
+            && *self.header.get_or_insert_with(|| header.clone()) != header
+        {
+            return Err(mixed_kinds());
+        }
+        self.text.push_str(&more.text);
+        self.rows += more.rows;
+        self.ignored += more.ignored;
+        Ok(())
+    }
 }
 
 fn mixed_kinds() -> Error {
@@ -72,6 +85,12 @@ impl Writer {
             return Err(lacks(Some(kind), &known, unknown, flag));
         }
         Ok(if asked.is_empty() { known } else { asked }.into_iter().map(str::to_owned).collect())
+    }
+
+    /// All the rows of a CSV table, under their header.
+    pub fn table(&self, rows: Chunk) -> Result<String> {
+        let header = rows.header.map_or_else(|| self.header(self.change_kind(), &[]), Ok)?;
+        Ok(Chunk::header_line(&header, None)? + &rows.text)
     }
 
     /// The kind of row that a change is written as.

@@ -1,0 +1,112 @@
+//! The flags of tfplan-view that say which reports to make, and where each goes.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ColorChoice};
+
+use super::pager::page;
+use super::session::Session;
+use crate::error::{Code, Error, Result};
+use crate::report::{self, Report, Screen};
+use crate::write::save;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct ReportFlags {
+    /// Write Markdown, for a pull request or a job summary; - for stdout
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+
+    /// The most that the Markdown may take
+    #[arg(long, value_name = "N", default_value_t = 60_000)]
+    max_bytes: usize,
+
+    /// Write one HTML file that works offline; - for stdout
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Write the rows as CSV; - for stdout
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+
+    /// Put the view on stderr, and the rows on stdout
+    #[arg(long)]
+    pub pass: bool,
+
+    /// When to use colour; auto honours NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+
+    /// Do not use $PAGER
+    #[arg(long)]
+    no_pager: bool,
+}
+
+impl ReportFlags {
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.markdown, &self.html, &self.csv].into_iter().flatten().map(PathBuf::as_path)
+    }
+
+    /// Refuses to send two things to one place.
+    pub fn check(&self) -> Result<()> {
+        let mut places: Vec<&Path> =
+            self.files().chain(self.pass.then_some(Path::new("-"))).collect();
+        places.sort();
+        if places.windows(2).any(|pair| pair[0] == pair[1]) {
+            let message = "two outputs would go to one place. Give each of --markdown, --html and \
+                           --csv a file of its own; --pass takes stdout";
+            return Err(Error::new(Code::Usage, message));
+        }
+        Ok(())
+    }
+
+    pub fn shows_view(&self) -> bool {
+        self.pass || self.files().next().is_none()
+    }
+
+    /// Writes each report that was asked for.
+    pub fn publish(&self, report: &Report, csv: &str, session: &mut Session) -> Result<()> {
+        // A table has no place to say that it is not whole.
+        let csv_file = self.csv.as_ref().filter(|_| !session.has_failed());
+        let mut write = |path: &Path, text: &str| match path.to_str() {
+            Some("-") => session.print(text),
+            _ => save(path, text.as_bytes(), false),
+        };
+        if let Some(path) = &self.markdown {
+            write(path, &report::markdown(report, self.max_bytes)?)?;
+        }
+        if let Some(path) = &self.html {
+            write(path, &report::html(report))?;
+        }
+        if let Some(path) = csv_file {
+            write(path, csv)?;
+        }
+        if self.pass {
+            let view = report::terminal(report, self.screen(io::stderr()));
+            io::stderr().write_all(view.as_bytes())?;
+        } else if self.shows_view() {
+            let view = report::terminal(report, self.screen(io::stdout()));
+            // A pager would hide the errors on stderr.
+            let pages = io::stdout().is_terminal() && !self.no_pager && !session.has_failed();
+            if pages { page(&view)? } else { session.write(view.as_bytes())? }
+        }
+        Ok(())
+    }
+
+    fn screen(&self, stream: impl IsTerminal + AsFd) -> Screen {
+        let color = match self.color {
+            ColorChoice::Auto => {
+                stream.is_terminal()
+                    && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+                    && env::var_os("TERM").is_none_or(|name| name != "dumb")
+            }
+            choice => choice == ColorChoice::Always,
+        };
+        let measured = terminal_size::terminal_size_of(stream).map(|(width, _)| width.0);
+        let width = measured.or_else(|| env::var("COLUMNS").ok()?.parse().ok());
+        Screen { width: width.map(usize::from), color }
+    }
+}

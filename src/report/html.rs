@@ -1,0 +1,135 @@
+//! The report as one HTML file: a page, its style and its script, with the model as JSON.
+//!
+//! Nothing from the input is written as HTML. `page/data.js` describes the JSON.
+
+use serde_json::{Value, json};
+
+use super::entry::Entry;
+use super::line_diff::line_diff;
+use super::model::Report;
+use super::notices::notices;
+use super::text::{Text, Tone};
+use super::wording::explanation;
+use crate::json::{push_list, push_string};
+use crate::mask::Masked;
+use crate::row::Cell;
+
+const PAGE: &str = include_str!("page/report.html");
+const STYLE: &str = include_str!("page/report.css");
+/// In the order that they build on each other.
+const SCRIPT: &str = concat!(
+    include_str!("page/dom.js"),
+    include_str!("page/data.js"),
+    include_str!("page/tables.js"),
+    include_str!("page/grid.js"),
+    include_str!("page/charts.js"),
+    include_str!("page/detail.js"),
+    include_str!("page/main.js"),
+);
+const LIST: [char; 2] = ['[', ']'];
+
+pub fn html(report: &Report) -> String {
+    let page = PAGE.replace("/* style */", STYLE).replace("/* script */", SCRIPT);
+    let (start, end) = page.split_once("/* data */").unwrap_or_default();
+    let mut data = format!(r#"{{"overview":{},"entries":"#, overview(report));
+    push_list(&mut data, LIST, &report.entries, push_entry);
+    // In JSON a `<` can only be inside a string, and without one nothing can end the script.
+    [start, &data.replace('<', "\\u003c"), "}", end].concat()
+}
+
+fn overview(report: &Report) -> Value {
+    let spans = |text: &Text| -> Value {
+        text.0.iter().map(|span| json!({ "text": span.text, "quoted": span.quoted })).collect()
+    };
+    let notices = notices(report).into_iter().map(|notice| {
+        let details: Value = notice.details.iter().map(spans).collect();
+        json!({ "level": notice.level.label(), "text": spans(&notice.text), "details": details })
+    });
+    let tiles = report.tiles().into_iter().map(|(section, count)| {
+        let tone = match section.tone() {
+            Tone::Red => "red",
+            Tone::Magenta => "magenta",
+            Tone::Yellow => "yellow",
+            Tone::Green => "green",
+            Tone::Cyan => "cyan",
+            Tone::Plain | Tone::Strong | Tone::Faint => "grey",
+        };
+        json!({ "section": section.as_str(), "heading": section.heading(), "tone": tone, "count": count })
+    });
+    let stacks = report.stacks.iter().map(|stack| {
+        let plan = stack.plan.as_ref();
+        json!({
+            "name": stack.name,
+            "file": stack.file,
+            "version": plan.map(|plan| &plan.terraform_version),
+            "time": plan.map(|plan| &plan.timestamp),
+        })
+    });
+    json!({
+        "title": report.title(),
+        "selectors": report.scope.selectors,
+        "summary": report.summary_line(),
+        "notices": notices.collect::<Value>(),
+        "tiles": tiles.collect::<Value>(),
+        "stacks": stacks.collect::<Value>(),
+    })
+}
+
+/// Entries are arrays, and written directly, since there may be a great many.
+fn push_entry(out: &mut String, entry: &Entry) {
+    let resource = &entry.resource;
+    let why = explanation(resource).plain();
+    out.push('[');
+    for cell in [
+        Cell::Count(entry.stack as u64),
+        Cell::Text(entry.section.as_str()),
+        Cell::Text(resource.action.as_str()),
+        Cell::Text(&resource.address),
+        Cell::from(&resource.module),
+        Cell::from(&resource.resource_type),
+        Cell::Text(&why),
+    ] {
+        cell.push_json(out);
+        out.push(',');
+    }
+    for value in
+        [&resource.resource_name, &resource.resource_group, &resource.location, &resource.id]
+    {
+        push_value(out, value);
+    }
+    push_extras(out, &entry.extras);
+    out.push(',');
+    push_list(out, LIST, resource.attributes.iter().enumerate(), |out, (place, attribute)| {
+        out.push('[');
+        push_string(out, attribute.path.as_str());
+        out.extend([",\"", attribute.change.as_str(), "\","]);
+        push_value(out, &attribute.before);
+        push_value(out, &attribute.after);
+        out.push(if attribute.forces_replacement { '1' } else { '0' });
+        let (extras, diff) = (entry.extras_of(place), line_diff(attribute));
+        if !extras.is_empty() || !diff.is_empty() {
+            out.push(',');
+            push_extras(out, extras);
+            out.extend([",", &json!(diff).to_string()]);
+        }
+        out.push(']');
+    });
+    out.push(']');
+}
+
+/// A string or null as it is, and all else as its JSON in an array, lest a number lose digits.
+fn push_value(out: &mut String, value: &Masked) {
+    let json = value.as_json();
+    if json.starts_with(['"', 'n']) {
+        out.push_str(json);
+    } else {
+        push_list(out, LIST, [json], push_string);
+    }
+    out.push(',');
+}
+
+fn push_extras(out: &mut String, extras: &[(String, String)]) {
+    push_list(out, LIST, extras, |out, (name, value)| {
+        push_list(out, LIST, [name, value], |out, text| push_string(out, text))
+    });
+}

@@ -1,0 +1,309 @@
+//! The report as GitHub's Markdown, within a limit on its size.
+//!
+//! Each part that can be left out has a rank. The report is written with all parts up to some
+//! rank and the first few of the next, and a binary search finds the most that fits. So markup is
+//! never cut, only left unwritten.
+
+use super::facts::Line;
+use super::groups::{Group, groups};
+use super::model::Report;
+use super::notices::{Level, Notice, notices};
+use super::section::{Danger, Section};
+use super::text::{GLUE, Text, Tone, clip, counted, quoted};
+use super::wording::identity;
+use super::wrap::wrap;
+use crate::error::{Code, Error, Result};
+
+/// A code block does not wrap, and a comment shows about this many columns of one.
+const CODE_WIDTH: usize = 104;
+/// A longer list of resources that are not destroyed is folded.
+const OPEN_MEMBERS: usize = 5;
+/// How much of a list keeps its rank. The rest must not crowd out what follows.
+const FIRST_DETAILS: usize = 5;
+const FIRST_STACKS: usize = 30;
+const FIRST_LINES: usize = 40;
+
+/// What is kept longest comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Overview,
+    Changes(Danger, Depth),
+    Rest,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Depth {
+    Addresses,
+    Attributes,
+}
+
+const RANKS: [Rank; 8] = [
+    Rank::Overview,
+    Rank::Changes(Danger::High, Depth::Addresses),
+    Rank::Changes(Danger::High, Depth::Attributes),
+    Rank::Changes(Danger::Medium, Depth::Addresses),
+    Rank::Changes(Danger::Medium, Depth::Attributes),
+    Rank::Changes(Danger::Low, Depth::Addresses),
+    Rank::Changes(Danger::Low, Depth::Attributes),
+    Rank::Rest,
+];
+
+pub fn markdown(report: &Report, max_bytes: usize) -> Result<String> {
+    let notices = notices(report);
+    let sections =
+        report.sections().map(|(section, all)| (section, groups(all, report.scope.full)));
+    let sections: Vec<_> = sections.collect();
+    let write = |rank: Rank, quota: usize| {
+        let (out, left_out) = (String::new(), Vec::new());
+        Draft { report, max_bytes, rank, quota, out, left_out }.write(&notices, &sections)
+    };
+    let fitting = |rank, quota| Some(write(rank, quota)).filter(|text| text.len() <= max_bytes);
+    if let Some(whole) = fitting(Rank::Rest, usize::MAX) {
+        return Ok(whole);
+    }
+    let most = RANKS.into_iter().rev().find_map(|rank| Some((rank, fitting(rank, 0)?)));
+    let (rank, mut best) = most.ok_or_else(|| {
+        let message = format!("the totals and notices alone take more than --max-bytes {max_bytes}. Allow 4000 or more");
+        Error::new(Code::Usage, message)
+    })?;
+    // No part is shorter than a byte.
+    let (mut fits, mut too_many) = (0, max_bytes);
+    while too_many - fits > 1 {
+        let quota = fits.midpoint(too_many);
+        match fitting(rank, quota) {
+            Some(text) => (fits, best) = (quota, text),
+            None => too_many = quota,
+        }
+    }
+    Ok(best)
+}
+
+struct Draft<'a> {
+    report: &'a Report,
+    max_bytes: usize,
+    /// The last rank that is written, and how many more of its parts.
+    rank: Rank,
+    quota: usize,
+    out: String,
+    left_out: Vec<String>,
+}
+
+impl Draft<'_> {
+    /// Whether to write a part. A draft that is too long already is not worth more work.
+    fn admits(&mut self, rank: Rank) -> bool {
+        let takes_quota = rank == self.rank && self.quota > 0;
+        self.quota -= usize::from(takes_quota);
+        (rank < self.rank || takes_quota) && self.out.len() <= self.max_bytes
+    }
+
+    /// How many to write of a list whose `first` parts have this rank.
+    fn admits_of(&mut self, all: usize, first: usize, rank: Rank) -> usize {
+        (0..all)
+            .take_while(|&place| self.admits(if place < first { rank } else { Rank::Rest }))
+            .count()
+    }
+
+    fn write(mut self, notices: &[Notice], sections: &[(Section, Vec<Group<'_>>)]) -> String {
+        let title = quoted(Tone::Plain, &clip(self.report.title(), 200)).plain();
+        self.out += &format!("## {}\n\n", escaped(&title));
+        notices.iter().for_each(|notice| self.notice(notice));
+        if let Some(line) = self.report.summary_line() {
+            self.out += &format!("**{line}**\n\n");
+        }
+        self.totals();
+        sections.iter().for_each(|(section, groups)| self.section(*section, groups));
+        if !self.left_out.is_empty() {
+            self.out += &format!("**Left out to fit {} bytes:**\n\n", self.max_bytes);
+            self.left_out.iter().for_each(|part| self.out += &format!("- {part}\n"));
+        }
+        self.out.trim_end().to_owned() + "\n"
+    }
+
+    fn notice(&mut self, notice: &Notice) {
+        self.out += match notice.level {
+            Level::Error => "> [!CAUTION]\n",
+            Level::Warning => "> [!WARNING]\n",
+            Level::Note => "",
+        };
+        self.out += &format!("> {}\n", prose(&notice.text));
+        let shown = self.admits_of(notice.details.len(), FIRST_DETAILS, Rank::Overview);
+        for detail in notice.details.iter().take(shown) {
+            self.out += &format!("> - {}\n", prose(detail));
+        }
+        if let more @ 1.. = notice.details.len() - shown {
+            self.out += &format!("> - {more} left out\n");
+        }
+        self.out.push('\n');
+    }
+
+    /// The tiles as a table, with a row for each stack if there are several.
+    fn totals(&mut self) {
+        let (report, tiles) = (self.report, self.report.tiles());
+        let row = |first: Option<&str>, cells: Vec<String>| {
+            let cells: Vec<&str> =
+                first.into_iter().chain(cells.iter().map(String::as_str)).collect();
+            format!("| {} |\n", cells.join(" | "))
+        };
+        let many = |cell| Some(cell).filter(|_| report.stacks.len() > 1);
+        if tiles.is_empty() && report.stacks.len() < 2 {
+            return;
+        }
+        let labels = tiles.keys().map(|section| format!("{} {}", dot(*section), section.as_str()));
+        self.out += &row(many("Stack"), labels.collect());
+        self.out += &row(many(":--"), vec![":-:".to_owned(); tiles.len()]);
+        let mut stacks: Vec<_> = report.stacks.iter().filter(|_| report.stacks.len() > 1).collect();
+        stacks.sort_by_key(|stack| {
+            stack.counts.keys().next().map_or(Danger::Low, |worst| worst.danger())
+        });
+        let shown = self.admits_of(stacks.len(), FIRST_STACKS, Rank::Overview);
+        for stack in stacks.iter().take(shown) {
+            let remark = stack.remark().map(|remark| Text::new(Tone::Plain, format!("({remark})")));
+            let name = quoted(Tone::Plain, &stack.name).then(" ", remark.unwrap_or_default());
+            let counts =
+                tiles.keys().map(|section| stack.counts.get(section).map(usize::to_string));
+            let name = prose(&name).replace('|', "\\|");
+            self.out += &row(Some(&name), counts.map(Option::unwrap_or_default).collect());
+        }
+        if shown < stacks.len() {
+            self.left_out.push(format!("{} of the table", counted(stacks.len() - shown, "stack")));
+        }
+        self.out +=
+            &row(many("**Total**"), tiles.values().map(|count| format!("**{count}**")).collect());
+        self.out.push('\n');
+    }
+
+    fn section(&mut self, section: Section, groups: &[Group<'_>]) {
+        let (danger, heading) = (section.danger(), section.heading());
+        let all: usize = groups.iter().map(|group| group.members.len()).sum();
+        let start = self.out.len();
+        let is_first = self.report.entries.first().is_some_and(|entry| entry.section == section);
+        let open = if is_first || danger != Danger::Low { " open" } else { "" };
+        self.out += &format!(
+            "<details{open}><summary>{} <b>{heading} ({all})</b></summary>\n\n",
+            dot(section)
+        );
+        let (mut listed, mut cut) = (0, 0);
+        for group in groups {
+            let shown = self.admits_of(
+                group.members.len(),
+                usize::MAX,
+                Rank::Changes(danger, Depth::Addresses),
+            );
+            if shown > 0 {
+                listed += shown;
+                cut += self.group(group, shown, danger);
+            }
+        }
+        self.out += "</details>\n\n";
+        if listed == 0 {
+            self.out.truncate(start);
+        }
+        let lacks = match (all - listed, cut) {
+            (0, 0) => return,
+            (0, cut) => format!("attributes of {cut}"),
+            (gone, _) if gone == all => format!("all {all}"),
+            (gone, 0) => format!("{gone} of {all}"),
+            (gone, cut) => format!("{gone} of {all}, and attributes of {cut} more"),
+        };
+        self.left_out.push(format!("{heading}: {lacks}"));
+    }
+
+    /// Writes a group with its first members, and gives how many of those lack attributes.
+    fn group(&mut self, group: &Group<'_>, shown: usize, danger: Danger) -> usize {
+        let (heading, members) = match group.members.as_slice() {
+            [(only, _)] => (&identity(self.report, only, Tone::Strong), &[][..]),
+            members => (&group.heading, members),
+        };
+        self.out += &prose(heading);
+        if !group.explanation.is_empty() {
+            self.out += &format!("\\\n{}", prose(&group.explanation));
+        }
+        self.out += "\n\n";
+        let is_whole = self.code(&group.lines, "", danger);
+        let folds = members.len() > OPEN_MEMBERS && danger != Danger::High;
+        if folds {
+            self.out += "<details><summary>Which resources</summary>\n\n";
+        }
+        let mut cut = 0;
+        for (member, lines) in members.iter().take(shown) {
+            self.out += &format!("- {}\n", prose(&identity(self.report, member, Tone::Plain)));
+            cut += usize::from(!self.code(lines, "  ", danger));
+        }
+        if let more @ 1.. = members.len().saturating_sub(shown) {
+            self.out += &format!("- {more} left out\n");
+        }
+        if !self.out.ends_with("\n\n") {
+            self.out.push('\n');
+        }
+        if folds {
+            self.out += "</details>\n\n";
+        }
+        if is_whole { cut } else { shown }
+    }
+
+    /// Writes lines as a `diff` block, and tells whether it wrote them all.
+    fn code(&mut self, lines: &[Line], indent: &str, danger: Danger) -> bool {
+        let shown =
+            self.admits_of(lines.len(), FIRST_LINES, Rank::Changes(danger, Depth::Attributes));
+        let mut code = String::new();
+        for line in lines.iter().take(shown) {
+            let sign = if line.sign == '~' { '!' } else { line.sign };
+            for (place, pieces) in wrap(&line.text, CODE_WIDTH, 4, false).into_iter().enumerate() {
+                let margin = if line.nested || place > 0 { "     " } else { " " };
+                let text: String = pieces.into_iter().map(|(_, piece)| piece).collect();
+                code += &format!("{indent}{sign}{margin}{text}\n");
+            }
+        }
+        if shown > 0 {
+            if shown < lines.len() {
+                code += &format!("{indent}# {} left out\n", counted(lines.len() - shown, "line"));
+            }
+            let fence = backticks(&code, 3);
+            self.out += &format!("{indent}{fence}diff\n{code}{indent}{fence}\n");
+        }
+        shown == lines.len()
+    }
+}
+
+fn dot(section: Section) -> char {
+    match section.tone() {
+        Tone::Red => '🔴',
+        Tone::Magenta => '🟣',
+        Tone::Yellow => '🟡',
+        Tone::Green => '🟢',
+        _ => '🔵',
+    }
+}
+
+/// What is quoted goes in code spans, where Markdown, HTML and mentions all mean nothing.
+fn prose(text: &Text) -> String {
+    let spans = text.0.iter().filter(|span| !span.text.is_empty()).map(|span| {
+        let written = if span.quoted {
+            let ticks = backticks(&span.text, 1);
+            let pad = if span.text.contains('`') { " " } else { "" };
+            format!("{ticks}{pad}{}{pad}{ticks}", span.text)
+        } else {
+            span.text.replace("  ", " ").replace(GLUE, " ")
+        };
+        if span.tone == Tone::Strong { format!("**{written}**") } else { written }
+    });
+    spans.collect()
+}
+
+/// A run of backticks that nothing in the text can close.
+fn backticks(text: &str, fewest: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(fewest.max(longest + 1))
+}
+
+/// For a heading, where a code span would look odd. A zero-width space breaks a mention.
+fn escaped(text: &str) -> String {
+    let escape = |c: char| match c {
+        '@' => "@&#8203;".to_owned(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '#' | '~' | '$' | '|' => {
+            format!("\\{c}")
+        }
+        _ => c.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,185 @@
+//! What a reader must know before any change, the gravest first.
+
+use super::model::{Report, Stack};
+use super::text::{Text, Tone, clip, counted, quoted};
+use crate::row::{Counts, Summary};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Level {
+    pub fn label(self) -> &'static str {
+        match self {
+            Level::Error => "Error",
+            Level::Warning => "Warning",
+            Level::Note => "Note",
+        }
+    }
+}
+
+pub struct Notice {
+    pub level: Level,
+    /// Short, however large the input.
+    pub text: Text,
+    pub details: Vec<Text>,
+}
+
+pub fn notices(report: &Report) -> Vec<Notice> {
+    let mut all = Notices { report, list: Vec::new() };
+    all.of_failures();
+    all.of_plans();
+    all.of_checks();
+    all.of_what_is_shown();
+    all.list
+}
+
+struct Notices<'a> {
+    report: &'a Report,
+    list: Vec<Notice>,
+}
+
+impl Notices<'_> {
+    fn add(&mut self, level: Level, words: impl Into<String>, details: Vec<Text>) {
+        self.list.push(Notice { level, text: Text::new(Tone::Plain, words), details });
+    }
+
+    fn note(&mut self, words: impl Into<String>) {
+        self.add(Level::Note, words, Vec::new());
+    }
+
+    /// A stack's name, unless it is the only one.
+    fn name(&self, stack: &Stack) -> Text {
+        if self.report.stacks.len() > 1 {
+            quoted(Tone::Plain, &stack.name)
+        } else {
+            Text::default()
+        }
+    }
+
+    /// Adds a notice if any plan passes the test, and names those that do.
+    fn add_if(&mut self, level: Level, words: &str, test: impl Fn(&Summary) -> bool) {
+        let stacks =
+            self.report.stacks.iter().filter(|stack| stack.plan.as_ref().is_some_and(&test));
+        let mut names: Vec<Text> = stacks.map(|stack| self.name(stack)).collect();
+        if !names.is_empty() {
+            names.retain(|name| !name.is_empty());
+            self.add(level, words, names);
+        }
+    }
+
+    fn of_failures(&mut self) {
+        let failures = &self.report.scope.failures;
+        if !failures.is_empty() {
+            let inputs = counted(failures.len(), "input");
+            let details = failures.iter().map(|error| quoted(Tone::Plain, &error.to_string()));
+            let words = format!("This report is not whole: {inputs} could not be read to the end.");
+            self.add(Level::Error, words, details.collect());
+        }
+    }
+
+    fn of_plans(&mut self) {
+        let errored = |plan: &Summary| plan.errored == Some(true);
+        let words =
+            "Planning failed. The plan lists only part of its changes, and cannot be applied.";
+        self.add_if(Level::Error, words, errored);
+        // Terraform calls a plan without changes not applyable too.
+        self.add_if(Level::Error, "The plan cannot be applied.", |plan| {
+            plan.applyable == Some(false) && plan.has_changes && !errored(plan)
+        });
+        let words =
+            "The plan is incomplete (-target, or deferred changes): another plan may find more.";
+        self.add_if(Level::Warning, words, |plan| plan.complete == Some(false) && !errored(plan));
+        let words = "Applying also invokes actions, which this report does not list.";
+        self.add_if(Level::Warning, words, |plan| plan.counts.invocations > 0);
+        let words = "Some changes have actions that this release does not know. They may destroy.";
+        self.add_if(Level::Warning, words, |plan| plan.counts.other > 0);
+    }
+
+    fn of_checks(&mut self) {
+        let (mut failing, mut unknown, mut failed) = (Vec::new(), Vec::new(), 0);
+        for stack in &self.report.stacks {
+            for check in stack.plan.iter().flat_map(|plan| &plan.checks) {
+                let name = self.name(stack).then(": ", quoted(Tone::Strong, &check.address));
+                if check.status == "unknown" {
+                    unknown.push(name);
+                    continue;
+                }
+                failed += 1;
+                let problems = check.problems.iter().map(|problem| {
+                    quoted(Tone::Plain, &clip(&problem.trim().replace('\n', " "), 500))
+                });
+                failing.extend(problems.map(|problem| name.clone().then(": ", problem)));
+                failing.extend(check.problems.is_empty().then_some(name));
+            }
+        }
+        if failed > 0 {
+            self.add(Level::Warning, format!("{} failed.", counted(failed, "check")), failing);
+        }
+        if !unknown.is_empty() {
+            let checks = counted(unknown.len(), "check");
+            self.add(Level::Note, format!("{checks} can be decided only during apply."), unknown);
+        }
+    }
+
+    fn of_what_is_shown(&mut self) {
+        let report = self.report;
+        let attributes = report.entries.iter().flat_map(|entry| &entry.resource.attributes);
+        match attributes.filter(|attribute| attribute.sensitive).count() {
+            0 => {}
+            1 => self.note("1 sensitive value is hidden."),
+            hidden => self.note(format!("{hidden} sensitive values are hidden.")),
+        }
+
+        let has_plans = report.plans().next().is_some();
+        let has_changes = report.summary_line().is_some();
+        let is_whole = report.scope.failures.is_empty()
+            && report.stacks.iter().all(|stack| stack.plan.as_ref().is_some_and(is_whole));
+        let totals = report.totals();
+        if has_plans && is_whole && !has_changes {
+            self.note("No changes. The infrastructure matches the configuration.");
+        } else if has_changes
+            && is_whole
+            && (Counts { outputs: 0, drift: 0, ..totals }) == Counts::default()
+        {
+            self.note("No resource changes. Applying this only updates the state.");
+        }
+
+        if report.has_rows {
+            let whole = if report.compares_states() { "difference" } else { "plan" };
+            self.note(format!(
+                "This shows only the rows that it was given, which may not be the whole {whole}."
+            ));
+        } else if !has_plans && report.scope.failures.is_empty() {
+            let words =
+                "The input is empty: there are no rows, or the command before this one failed.";
+            self.add(Level::Warning, words, Vec::new());
+        }
+
+        if !report.scope.selectors.is_empty() {
+            let words = if report.entries.is_empty() {
+                "Nothing matches "
+            } else {
+                "Showing only what is left by "
+            };
+            let mut text = Text::new(Tone::Plain, words)
+                .quote(Tone::Strong, &clip(&report.scope.selectors, 300))
+                .say(Tone::Plain, ".");
+            if report.ignored > 0 {
+                let rows = counted(report.ignored as usize, "row");
+                text = text.say(Tone::Plain, format!(" {rows} went as noise."));
+            }
+            if has_changes {
+                text = text.say(Tone::Plain, " The summary line counts the whole plan.");
+            }
+            self.list.push(Notice { level: Level::Note, text, details: Vec::new() });
+        }
+    }
+}
+
+fn is_whole(plan: &Summary) -> bool {
+    plan.errored != Some(true) && plan.complete != Some(false)
+}

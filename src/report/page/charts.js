@@ -1,0 +1,71 @@
+// The bar charts. Each counts the resources that the other charts' filters leave.
+
+/**
+ * @typedef {"section" | "type" | "module" | "stack"} Facet
+ * @typedef {Map<Facet, string>} Filters
+ */
+
+/** @type {Record<Facet, string>} */
+const FACETS = { section: "action", type: "type", module: "module", stack: "stack" };
+const MOST_BARS = 100;
+const BARS_IN_SIGHT = 6;
+
+/**
+ * @param {Entry} entry
+ * @param {Filters} filters
+ * @param {Facet} [except]
+ */
+function passes(entry, filters, except) {
+  for (const [facet, value] of filters) {
+    if (facet !== except && entry[facet] !== value) return false;
+  }
+  return true;
+}
+
+/**
+ * @param {Facet} facet
+ * @param {string} value
+ */
+function facetLabel(facet, value) {
+  if (facet === "module") return value.replace(/^module\./, "") || "(root)";
+  return facet === "section" ? capitalized(value) : value || "(none)";
+}
+
+/**
+ * @param {Facet} facet
+ * @param {Entry[]} charted
+ * @param {Filters} filters
+ * @param {(facet: Facet, value: string) => void} toggle
+ */
+function chart(facet, charted, filters, toggle) {
+  /** @type {Map<string, {total: number, sections: Map<string, number>}>} */
+  const counts = new Map();
+  for (const entry of charted.filter((entry) => passes(entry, filters, facet))) {
+    const count = counts.get(entry[facet]) ?? { total: 0, sections: new Map() };
+    count.total += 1;
+    count.sections.set(entry.section, (count.sections.get(entry.section) ?? 0) + 1);
+    counts.set(entry[facet], count);
+  }
+  const ranked = [...counts];
+  if (facet !== "section") ranked.sort(([, a], [, b]) => b.total - a.total);
+  const longest = ranked.reduce((most, [, { total }]) => Math.max(most, total), 0);
+
+  const bars = ranked.slice(0, MOST_BARS).map(([value, { total, sections }], place) => {
+    const parts = [...sections];
+    const track = parts.map(([section, count]) => make("i", { class: toneOf(section), style: `width: ${(100 * count) / longest}%` }));
+    const attributes = {
+      id: `bar-${facet}-${place}`,
+      class: facet === "section" ? "bar short" : "bar",
+      title: `${facetLabel(facet, value)}: ${parts.map(([section, count]) => `${count} ${section}`).join(", ")}`,
+      tabindex: place === 0 ? "0" : "-1",
+      "aria-pressed": String(filters.get(facet) === value),
+    };
+    return button(attributes, () => toggle(facet, value),
+      make("span", {}, facetLabel(facet, value)), make("span", "track", ...track), make("span", {}, number(total)));
+  });
+  const size = ranked.length > MOST_BARS ? `largest ${MOST_BARS} of ${number(ranked.length)}` : `${ranked.length} in all`;
+  const heading = make("h3", {}, `By ${FACETS[facet]}`, ranked.length > BARS_IN_SIGHT && make("span", "faint", size));
+  const list = make("div", { class: "bars", id: `bars-${facet}` }, ...bars);
+  moveByArrows(list, "ArrowUp", "ArrowDown");
+  return make("div", { class: "chart card", role: "group", "aria-label": `By ${FACETS[facet]}` }, heading, list);
+}

@@ -1,0 +1,92 @@
+// Reads the model that html.rs writes into the page.
+
+/**
+ * @typedef {string | null | [string]} Value a string, null, or anything else as its JSON
+ * @typedef {[name: string, value: string][]} Extras the fields that another tool has added
+ * @typedef {{text: string, quoted: boolean}[]} Words
+ * @typedef {{section: string, heading: string, tone: string, count: number}} Tile
+ * @typedef {{name: string, file: string, version: string | null, time: string | null}} Stack
+ * @typedef {{level: string, text: Words, details: Words[]}} Notice
+ * @typedef {{title: string, selectors: string, summary: string | null, notices: Notice[],
+ *   tiles: Tile[], stacks: Stack[]}} Overview
+ * @typedef {[path: string, change: string, before: Value, after: Value, forces: number,
+ *   extras?: Extras, diff?: [sign: string, line: string][]]} StoredAttribute
+ * @typedef {[stack: number, section: string, action: string, address: string,
+ *   module: string | null, type: string | null, why: string, name: Value, group: Value,
+ *   location: Value, id: Value, extras: Extras, attributes: StoredAttribute[]]} StoredEntry
+ * @typedef {ReturnType<typeof readEntry>} Entry
+ * @typedef {Entry["attributes"][number]} Attribute
+ */
+
+/** @type {{overview: Overview, entries: StoredEntry[]}} */
+const stored = JSON.parse(byId("data").textContent ?? "");
+const { overview } = stored;
+const entries = stored.entries.map(readEntry);
+const resources = entries.filter(({ section }) => !isApart(section));
+
+/**
+ * These sections hold changes of every action, and each has a table of its own.
+ * @param {string} section
+ */
+function isApart(section) {
+  return section === "outputs" || section === "drift";
+}
+
+/** @param {StoredEntry} fields */
+function readEntry(fields) {
+  const [stack, section, action, address, module, type, why, name, group, location, id, extras, attributes] = fields;
+  return {
+    stack: overview.stacks[stack].name,
+    section,
+    action: isApart(section) ? pastTense(action) : section,
+    address,
+    module: module ?? "",
+    type: type ?? "",
+    why, name, group, location, id, extras,
+    attributes: attributes.map(([path, change, before, after, forces, extras = [], diff = []]) => (
+      { path, change, before, after, forces: forces === 1, extras, diff }
+    )),
+  };
+}
+
+/** @param {string} action */
+function pastTense(action) {
+  const words = new Map([["create", "added"], ["update", "changed"], ["delete", "removed"], ["move", "moved"]]);
+  return words.get(action) ?? action;
+}
+
+const TONES = new Map([
+  ["added", "green"], ["changed", "yellow"], ["modified", "yellow"], ["removed", "red"],
+  ...overview.tiles.map((tile) => /** @type {[string, string]} */ ([tile.section, tile.tone])),
+]);
+
+/** @param {string} word an action, a section or a kind of change */
+function toneOf(word) {
+  return TONES.get(word) ?? "grey";
+}
+
+/** @param {string} word */
+function badge(word) {
+  return make("span", `badge ${toneOf(word)}`, word);
+}
+
+/**
+ * A value as a line of text has it: a string without quotes, and null as nothing.
+ * @param {Value} value
+ */
+function plain(value) {
+  return typeof value === "string" ? value : (value?.[0] ?? "");
+}
+
+/** @param {Value} value */
+function isStandIn(value) {
+  return value === "(sensitive)" || value === "(known after apply)";
+}
+
+/**
+ * A value as JSON, so that "1" differs from 1.
+ * @param {Value} value
+ */
+function spelled(value) {
+  return Array.isArray(value) || isStandIn(value) ? plain(value) : JSON.stringify(value);
+}

@@ -1,0 +1,92 @@
+// Makes elements. Text from the report reaches the page only as text nodes and attribute values.
+
+/** @typedef {Node | string | null | false} Child */
+
+/**
+ * @param {string} tag
+ * @param {string | Record<string, string>} attributes a string is the class
+ * @param {...Child} children
+ * @returns {HTMLElement}
+ */
+function make(tag, attributes, ...children) {
+  const element = document.createElement(tag);
+  const named = typeof attributes === "string" ? { class: attributes } : attributes;
+  for (const [name, value] of Object.entries(named)) element.setAttribute(name, value);
+  for (const child of children) {
+    if (child) element.append(typeof child === "string" ? visible(child) : child);
+  }
+  return element;
+}
+
+/**
+ * Puts any number of children in place of those that an element has.
+ * @param {HTMLElement} parent
+ * @param {Iterable<Node>} children
+ */
+function fill(parent, children) {
+  parent.replaceChildren();
+  for (const child of children) parent.append(child);
+  return parent;
+}
+
+/**
+ * @param {Record<string, string>} attributes
+ * @param {() => void} act
+ * @param {...Child} children
+ */
+function button(attributes, act, ...children) {
+  const element = make("button", { type: "button", ...attributes }, ...children);
+  element.addEventListener("click", act);
+  return element;
+}
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * The terms of a description list, but for those with no value.
+ * @param {string[][]} pairs
+ */
+function terms(pairs) {
+  return pairs
+    .filter(([, value]) => value)
+    .map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, value)));
+}
+
+/**
+ * Spells out the characters that cannot be seen, or that reorder others.
+ * @param {string} text
+ */
+function visible(text) {
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** @param {number} count */
+function number(count) {
+  return count.toLocaleString("en");
+}
+
+/** @param {string} words */
+function capitalized(words) {
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/**
+ * Lets two keys move the focus among an element's children, so that Tab can pass them in one step.
+ * @param {HTMLElement} list
+ * @param {string} back
+ * @param {string} forward
+ */
+function moveByArrows(list, back, forward) {
+  list.addEventListener("keydown", (event) => {
+    if (event.key !== back && event.key !== forward) return;
+    event.preventDefault();
+    const from = /** @type {HTMLElement} */ (event.target);
+    /** @type {HTMLElement | null} */ (event.key === back ? from.previousElementSibling : from.nextElementSibling)?.focus();
+  });
+}

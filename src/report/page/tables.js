@@ -1,0 +1,166 @@
+// The four tables: their rows and columns, and searching, sorting and exporting them.
+
+/**
+ * @typedef {{entry: Entry, attribute?: Attribute, haystack?: string}} Row
+ * @typedef {object} Column
+ * @property {string} name its heading in CSV
+ * @property {(row: Row) => Value} value
+ * @property {string} [label] its heading on the page; without one it is only searched and exported
+ * @property {[least: number, share: number]} [width]
+ * @property {string} [style] `minor` is hidden on a phone
+ * @property {(row: Row) => Child[]} [draw]
+ * @typedef {{id: string, label: string, rows: Row[], columns: Column[], isApart: boolean}} Table
+ */
+
+/** The most of a value that a cell could show. */
+const CELL_LENGTH = 300;
+
+/** @type {Record<string, Omit<Column, "name">>} */
+const COLUMNS = {
+  action: { label: "Action", width: [112, 0], style: "tag", value: ({ entry }) => entry.action, draw: drawAction },
+  stack: { label: "Stack", width: [110, 1.8], style: "minor", value: ({ entry }) => entry.stack },
+  address: { label: "Address", width: [260, 5], style: "address mono", value: ({ entry }) => entry.address, draw: drawAddress },
+  module: { value: ({ entry }) => entry.module },
+  type: { value: ({ entry }) => entry.type },
+  resource_name: { label: "Name", width: [110, 2], value: ({ entry }) => entry.name },
+  resource_group: { label: "Group", width: [90, 1.4], style: "minor faint", value: ({ entry }) => entry.group },
+  location: { label: "Location", width: [84, 0], style: "minor faint", value: ({ entry }) => entry.location },
+  id: { value: ({ entry }) => entry.id },
+  why: { label: "Why, or what changes", width: [200, 4.5], style: "minor", value: ({ entry }) => entry.why, draw: drawWhy },
+  attributes: { value: ({ entry }) => [JSON.stringify(entry.attributes.map(({ path }) => path))] },
+  path: { label: "Path", width: [160, 3], style: "mono", value: ({ attribute }) => attribute?.path ?? null },
+  change: { label: "Change", width: [132, 0], style: "minor", value: ({ attribute }) => attribute?.change ?? null, draw: drawChange },
+  before: side("before", "minor mono old"),
+  after: side("after", "mono new"),
+  forces_replacement: { value: ({ attribute }) => (attribute ? [String(attribute.forces)] : null) },
+};
+
+/**
+ * @param {"before" | "after"} name
+ * @param {string} style
+ * @returns {Omit<Column, "name">}
+ */
+function side(name, style) {
+  const value = (/** @type {Row} */ row) => row.attribute?.[name] ?? null;
+  const draw = (/** @type {Row} */ row) => {
+    const shown = value(row);
+    return shown === null ? [] : [make("span", isStandIn(shown) ? "faint" : "", spelled(shown).slice(0, CELL_LENGTH))];
+  };
+  return { label: capitalized(name), width: [110, 2], style, value, draw };
+}
+
+/** @param {Row} row */
+function drawAction({ entry }) {
+  return [badge(entry.action)];
+}
+
+/** @param {Row} row */
+function drawAddress({ entry: { address, module } }) {
+  const start = module && address.startsWith(module) ? module.length + 1 : 0;
+  return [make("span", "faint", address.slice(0, start)), address.slice(start)];
+}
+
+/** @param {Row} row */
+function drawWhy({ entry: { why, attributes } }) {
+  if (why) return [capitalized(why)];
+  if (attributes.length > 1 && attributes.every(({ before }) => before === null)) {
+    return [make("span", "faint", `${number(attributes.length)} attributes set`)];
+  }
+  const known = attributes.filter(({ change }) => change !== "unknown");
+  const names = (known.length > 0 ? known : attributes).map(({ path }) => path.split(/[.[{]/)[0]);
+  return [make("code", "faint", [...new Set(names)].join(", ").slice(0, CELL_LENGTH))];
+}
+
+/** @param {Row} row */
+function drawChange({ attribute }) {
+  if (!attribute) return [];
+  return [attribute.forces ? make("span", "badge magenta", "forces replacement") : badge(attribute.change)];
+}
+
+/**
+ * @param {string} id
+ * @param {string} label
+ * @param {Row[]} rows
+ * @param {string} names its columns; one that ends in `?` is left out if no row has a value
+ * @returns {Table}
+ */
+function table(id, label, rows, names) {
+  const columns = names.split(" ").flatMap((spec) => {
+    const column = { name: spec.replace("?", ""), ...COLUMNS[spec.replace("?", "")] };
+    const isUsed = spec === "stack" ? overview.stacks.length > 1 : !spec.endsWith("?") || rows.some(column.value);
+    return isUsed ? [column] : [];
+  });
+  const extras = new Set();
+  for (const { entry, attribute } of rows) {
+    for (const [name] of entry.extras) extras.add(name);
+    for (const [name] of attribute?.extras ?? []) extras.add(name);
+  }
+  return { id, label, rows, columns: columns.concat([...extras].map(extraColumn)), isApart: isApart(id) };
+}
+
+/**
+ * @param {string} name
+ * @returns {Column}
+ */
+function extraColumn(name) {
+  const find = (/** @type {Extras} */ extras = []) => extras.find(([field]) => field === name)?.[1];
+  const value = (/** @type {Row} */ row) => find(row.attribute?.extras) ?? find(row.entry.extras) ?? null;
+  const label = capitalized(name.replaceAll("_", " "));
+  return { name, label, width: [Math.max(64, label.length * 7), 1], style: "minor", value };
+}
+
+/** @returns {Table[]} */
+function allTables() {
+  /** @type {(entries: Entry[]) => Row[]} */
+  const byAttribute = (entries) => entries.flatMap((entry) => (
+    entry.attributes.length > 0 ? entry.attributes.map((attribute) => ({ entry, attribute })) : [{ entry }]
+  ));
+  const inSection = (/** @type {string} */ section) => byAttribute(entries.filter((entry) => entry.section === section));
+  const change = "path change before after";
+  return [
+    table("resources", "Resources", resources.map((entry) => ({ entry })),
+      "action stack address module type resource_name? resource_group? location? id why attributes"),
+    table("attributes", "Attribute changes", byAttribute(resources), `action stack address module type ${change} forces_replacement`),
+    table("outputs", "Outputs", inSection("outputs"), `action stack address ${change}`),
+    table("drift", "Drift", inSection("drift"), `action stack address module type ${change}`),
+  ];
+}
+
+/**
+ * All that a search looks through in a row.
+ * @param {Row} row
+ * @param {Column[]} columns
+ */
+function haystack(row, columns) {
+  const mark = row.attribute?.forces ? "\nforces replacement" : "";
+  row.haystack ??= columns.map((column) => plain(column.value(row))).join("\n").toLowerCase() + mark;
+  return row.haystack;
+}
+
+/**
+ * @param {Row[]} rows
+ * @param {Column} column
+ * @param {1 | -1} direction
+ */
+function sorted(rows, column, direction) {
+  // Collating is slow, so each distinct value is ranked once.
+  const keyed = rows.map((row) => ({ row, text: plain(column.value(row)), rank: 0 }));
+  const texts = [...new Set(keyed.map(({ text }) => text))].sort(new Intl.Collator("en", { numeric: true }).compare);
+  const ranks = new Map(texts.map((text, rank) => [text, rank * direction]));
+  for (const key of keyed) key.rank = ranks.get(key.text) ?? 0;
+  return keyed.sort((a, b) => a.rank - b.rank).map(({ row }) => row);
+}
+
+/**
+ * As the tools write it: a string that a spreadsheet would run as a formula gets a leading `'`.
+ * @param {Row[]} rows
+ * @param {Column[]} columns
+ */
+function csv(rows, columns) {
+  const cell = (/** @type {Value} */ value) => {
+    const text = typeof value === "string" && /^([\t\r]|[\s\u0085]*[=+\-@])/.test(value) ? `'${value}` : plain(value);
+    return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  };
+  const records = rows.map((row) => columns.map((column) => cell(column.value(row))));
+  return [columns.map(({ name }) => cell(name)), ...records].map((cells) => `${cells.join(",")}\n`).join("");
+}

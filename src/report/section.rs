@@ -1,0 +1,117 @@
+//! The sections of a report, in the order that they are read.
+
+use super::text::Tone;
+use crate::row::{Action, Resource, Source};
+use crate::words::words;
+
+words! {
+    /// Where a change is listed. The word is that on its tile.
+    Section {
+        Delete = "destroy",
+        Replace = "replace",
+        Other = "unknown action",
+        Update = "update",
+        Create = "create",
+        Forget = "forget",
+        Import = "import only",
+        Move = "move only",
+        Read = "read",
+        Deferred = "deferred",
+        Removed = "removed",
+        Changed = "changed",
+        Added = "added",
+        NoOp = "unchanged",
+        Outputs = "outputs",
+        Drift = "drift",
+    }
+}
+
+impl Section {
+    pub fn of(resource: &Resource) -> Section {
+        match (resource.source, resource.action) {
+            _ if resource.mode == "output" => Section::Outputs,
+            (Source::Drift, _) => Section::Drift,
+            (Source::Deferred, _) => Section::Deferred,
+            (_, Action::NoOp) => Section::NoOp,
+            (Source::State, Action::Delete) => Section::Removed,
+            (Source::State, Action::Create) => Section::Added,
+            (Source::State, _) => Section::Changed,
+            (_, Action::Delete) => Section::Delete,
+            (_, Action::Replace) => Section::Replace,
+            (_, Action::Other) => Section::Other,
+            (_, Action::Update) => Section::Update,
+            (_, Action::Create) => Section::Create,
+            (_, Action::Forget) => Section::Forget,
+            (_, Action::Import) => Section::Import,
+            (_, Action::Move) => Section::Move,
+            (_, Action::Read) => Section::Read,
+        }
+    }
+
+    /// The word that follows a count.
+    pub fn label(self, count: usize) -> &'static str {
+        if (self, count) == (Section::Outputs, 1) { "output" } else { self.as_str() }
+    }
+
+    pub fn heading(self) -> &'static str {
+        match self {
+            Section::Delete => "Destroy",
+            Section::Replace => "Replace",
+            Section::Other => "Unknown actions, which may destroy",
+            Section::Update => "Update in place",
+            Section::Create => "Create",
+            Section::Forget => "Forget, without destroying",
+            Section::Import => "Import, with no other change",
+            Section::Move => "Move, with no other change",
+            Section::Read => "Read during apply",
+            Section::Deferred => "Deferred to a later plan",
+            Section::Removed => "Only in the old state",
+            Section::Changed => "Changed between the states",
+            Section::Added => "Only in the new state",
+            Section::NoOp => "Unchanged",
+            Section::Outputs => "Outputs",
+            Section::Drift => "Changed outside Terraform",
+        }
+    }
+
+    pub fn tone(self) -> Tone {
+        match self {
+            Section::Delete | Section::Other | Section::Removed => Tone::Red,
+            Section::Replace => Tone::Magenta,
+            Section::Update | Section::Changed => Tone::Yellow,
+            Section::Create | Section::Added => Tone::Green,
+            Section::NoOp => Tone::Faint,
+            _ => Tone::Cyan,
+        }
+    }
+
+    pub fn danger(self) -> Danger {
+        match self {
+            Section::Delete | Section::Replace | Section::Other | Section::Removed => Danger::High,
+            Section::Update | Section::Forget | Section::Changed => Danger::Medium,
+            _ => Danger::Low,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Danger {
+    High,
+    Medium,
+    Low,
+}
+
+/// What stands before a resource's address.
+pub fn sign(action: Action) -> char {
+    match action {
+        Action::Delete => '-',
+        Action::Replace => '±',
+        Action::Update => '~',
+        Action::Create => '+',
+        Action::Other => '?',
+        Action::Forget => '.',
+        Action::Import | Action::Read => '<',
+        Action::Move => '>',
+        Action::NoOp => '=',
+    }
+}

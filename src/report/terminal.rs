@@ -1,0 +1,196 @@
+//! The report for a terminal, or as plain text.
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
+
+use super::facts::Line;
+use super::groups::{Group, groups};
+use super::model::Report;
+use super::notices::{Level, notices};
+use super::section::Section;
+use super::text::{Text, Tone, quoted};
+use super::wording::identity;
+use super::wrap::wrap;
+
+/// Where no screen sets a width, and the most that a rule takes.
+const PAGE: usize = 120;
+/// Indentation leaves no room on a screen that is narrower.
+const NARROWEST: usize = 24;
+const DETAILS_OF_A_NOTICE: usize = 10;
+
+#[derive(Clone, Copy)]
+pub struct Screen {
+    /// Without one, no address or value is ever cut in two.
+    pub width: Option<usize>,
+    pub color: bool,
+}
+
+pub fn terminal(report: &Report, screen: Screen) -> String {
+    let width = screen.width.unwrap_or(PAGE).max(NARROWEST);
+    let mut view = View { report, screen, width, out: String::new() };
+    if let Some(title) = &report.scope.title {
+        view.write(0, Text::default(), &quoted(Tone::Strong, title));
+        view.space();
+    }
+    view.notices();
+    view.space();
+    if let Some(line) = report.summary_line() {
+        view.write(0, Text::default(), &Text::new(Tone::Strong, line));
+    } else if report.compares_states() {
+        view.write(0, Text::default(), &Text::new(Tone::Strong, "Between the two states:"));
+    }
+    view.tiles();
+    if report.stacks.len() > 1 {
+        view.stacks();
+    }
+    for (section, entries) in report.sections() {
+        view.rule(section.tone(), &format!("{} ({})", section.heading(), entries.len()));
+        for group in groups(entries, report.scope.full) {
+            view.group(&group);
+            if section != Section::Outputs {
+                view.space();
+            }
+        }
+    }
+    view.out.trim_end().to_owned() + "\n"
+}
+
+struct View<'a> {
+    report: &'a Report,
+    screen: Screen,
+    width: usize,
+    out: String,
+}
+
+impl View<'_> {
+    fn paint(&mut self, tone: Tone, text: &str) {
+        let style = match tone {
+            _ if !self.screen.color => Style::new(),
+            Tone::Plain => Style::new(),
+            Tone::Strong => Style::new().bold(),
+            Tone::Faint => Style::new().dimmed(),
+            Tone::Red => AnsiColor::Red.on_default(),
+            Tone::Magenta => AnsiColor::Magenta.on_default(),
+            Tone::Yellow => AnsiColor::Yellow.on_default(),
+            Tone::Green => AnsiColor::Green.on_default(),
+            Tone::Cyan => AnsiColor::Cyan.on_default(),
+        };
+        self.out += &format!("{style}{text}{style:#}");
+    }
+
+    /// Writes `text` after `mark`. Where it must go on to further lines, those hang.
+    fn write(&mut self, indent: usize, mark: Text, text: &Text) {
+        let margin = indent + mark.plain().width();
+        let hang = if mark.plain().width() > 2 { 0 } else { 2 };
+        let lines = wrap(text, self.width - margin, hang, self.screen.width.is_some());
+        for (place, pieces) in lines.iter().enumerate() {
+            self.out += &" ".repeat(if place == 0 { indent } else { margin + hang });
+            for span in mark.0.iter().filter(|_| place == 0) {
+                self.paint(span.tone, &span.text);
+            }
+            pieces.iter().for_each(|(tone, piece)| self.paint(*tone, piece));
+            self.out.push('\n');
+        }
+    }
+
+    fn signed(&mut self, indent: usize, sign: char, text: &Text) {
+        self.write(indent, Text::new(Tone::of_sign(sign), format!("{sign} ")), text);
+    }
+
+    /// One empty line, however often it is asked for.
+    fn space(&mut self) {
+        if !self.out.is_empty() && !self.out.ends_with("\n\n") {
+            self.out.push('\n');
+        }
+    }
+
+    fn rule(&mut self, tone: Tone, heading: &str) {
+        self.space();
+        let rest = self.width.min(PAGE).saturating_sub(heading.width() + 4);
+        let rule = Text::new(tone, "── ").say(Tone::Strong, heading);
+        self.write(0, Text::default(), &rule.say(tone, format!(" {}", "─".repeat(rest))));
+        self.space();
+    }
+
+    fn notices(&mut self) {
+        for notice in notices(self.report) {
+            let tone = match notice.level {
+                Level::Error => Tone::Red,
+                Level::Warning => Tone::Yellow,
+                Level::Note => Tone::Cyan,
+            };
+            self.write(0, Text::new(tone, format!("{}: ", notice.level.label())), &notice.text);
+            let most = if self.report.scope.full { usize::MAX } else { DETAILS_OF_A_NOTICE };
+            notice.details.iter().take(most).for_each(|detail| self.signed(2, '•', detail));
+            if let more @ 1.. = notice.details.len().saturating_sub(most) {
+                self.signed(2, '•', &Text::new(Tone::Faint, format!("and {more} more")));
+            }
+        }
+    }
+
+    fn tiles(&mut self) {
+        let tiles = self.report.tiles().into_iter().map(|(section, count)| {
+            let tone = if count == 0 { Tone::Faint } else { section.tone() };
+            (tone, format!(" {count} {} ", section.label(count)))
+        });
+        let mut tiles = tiles.peekable();
+        while let Some(first) = tiles.next() {
+            let mut used = first.1.len() + 2;
+            let mut row = vec![first];
+            while let Some(tile) = tiles.next_if(|(_, label)| used + label.len() + 2 <= self.width)
+            {
+                used += tile.1.len() + 2;
+                row.push(tile);
+            }
+            for (left, right) in [('╭', '╮'), ('│', '│'), ('╰', '╯')] {
+                for (tone, label) in &row {
+                    let inside =
+                        if left == right { label.clone() } else { "─".repeat(label.len()) };
+                    self.paint(*tone, &format!("{left}{inside}{right}"));
+                }
+                self.out.push('\n');
+            }
+        }
+    }
+
+    fn stacks(&mut self) {
+        let stacks = &self.report.stacks;
+        self.space();
+        let widest = stacks.iter().map(|stack| stack.name.width()).max().unwrap_or(0);
+        for stack in stacks {
+            let counts = stack.counts.iter().map(|(section, &count)| {
+                Text::new(section.tone(), format!("{count}\u{a0}{}", section.label(count)))
+            });
+            let remark = stack.remark().map(|remark| Text::new(Tone::Strong, remark));
+            let gap = " ".repeat(widest.min(self.width / 2).saturating_sub(stack.name.width()) + 2);
+            let counts = Text::join(", ", remark.into_iter().chain(counts));
+            self.write(2, Text::default(), &quoted(Tone::Cyan, &stack.name).then(&gap, counts));
+        }
+    }
+
+    fn group(&mut self, group: &Group<'_>) {
+        let (heading, members) = match group.members.as_slice() {
+            [(only, _)] => (&identity(self.report, only, Tone::Strong), &[][..]),
+            members => (&group.heading, members),
+        };
+        self.signed(0, group.sign, heading);
+        if !group.explanation.is_empty() {
+            self.write(4, Text::default(), &group.explanation);
+        }
+        self.lines(4, &group.lines);
+        for (member, lines) in members {
+            self.signed(4, '•', &identity(self.report, member, Tone::Plain));
+            self.lines(8, lines);
+        }
+    }
+
+    fn lines(&mut self, indent: usize, lines: &[Line]) {
+        for line in lines {
+            match (line.nested, line.sign) {
+                (true, sign) => self.signed(indent + 4, sign, &line.text),
+                (false, ' ') => self.write(indent, Text::default(), &line.text),
+                (false, sign) => self.signed(indent, sign, &line.text),
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Text that knows its colours, and which of its words are the user's.
+
+use crate::write::harmless;
+
+/// In our own words, joins those that belong on one line. It is written as a space.
+pub const GLUE: char = '\u{a0}';
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Tone {
+    Plain,
+    Strong,
+    Faint,
+    Red,
+    Magenta,
+    Yellow,
+    Green,
+    Cyan,
+}
+
+impl Tone {
+    /// The colour of a line that starts with this sign.
+    pub fn of_sign(sign: char) -> Tone {
+        match sign {
+            '-' | '?' => Tone::Red,
+            '±' => Tone::Magenta,
+            '~' => Tone::Yellow,
+            '+' => Tone::Green,
+            ' ' | '=' | '•' => Tone::Faint,
+            _ => Tone::Cyan,
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub tone: Tone,
+    /// It comes from the input, so no renderer may take it for markup.
+    pub quoted: bool,
+    pub text: String,
+}
+
+/// One line, without control characters.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Text(pub Vec<Span>);
+
+impl Text {
+    pub fn new(tone: Tone, words: impl Into<String>) -> Text {
+        Text::default().say(tone, words)
+    }
+
+    /// Adds words of our own.
+    pub fn say(mut self, tone: Tone, words: impl Into<String>) -> Text {
+        self.0.push(Span { tone, quoted: false, text: words.into() });
+        self
+    }
+
+    /// Adds something from the input.
+    pub fn quote(mut self, tone: Tone, text: &str) -> Text {
+        let text = harmless(text).replace('\n', "\\n").replace('\t', "\\t");
+        self.0.push(Span { tone, quoted: true, text });
+        self
+    }
+
+    /// Adds more, with `gap` between the two unless either is empty.
+    pub fn then(mut self, gap: &str, more: Text) -> Text {
+        if !self.is_empty() && !more.is_empty() && !gap.is_empty() {
+            self = self.say(Tone::Faint, gap);
+        }
+        self.0.extend(more.0);
+        self
+    }
+
+    pub fn join(gap: &str, parts: impl IntoIterator<Item = Text>) -> Text {
+        parts.into_iter().fold(Text::default(), |all, part| all.then(gap, part))
+    }
+
+    /// The first few names, and how many more there are.
+    pub fn list<'a>(tone: Tone, most: usize, names: impl IntoIterator<Item = &'a str>) -> Text {
+        let mut names = names.into_iter();
+        let first = names.by_ref().take(most).map(|name| quoted(tone, name));
+        match (Text::join(", ", first), names.count()) {
+            (list, 0) => list,
+            (list, more) => list.say(Tone::Faint, format!(" and\u{a0}{more}\u{a0}more")),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn plain(&self) -> String {
+        let spell = |span: &Span| {
+            if span.quoted { span.text.clone() } else { span.text.replace(GLUE, " ") }
+        };
+        self.0.iter().map(spell).collect()
+    }
+}
+
+pub fn quoted(tone: Tone, text: &str) -> Text {
+    Text::default().quote(tone, text)
+}
+
+/// At most so many characters, and an ellipsis for the middle: an ID tells most at its end.
+pub fn clip(text: &str, most: usize) -> String {
+    match text.chars().count().saturating_sub(most) {
+        0 => text.to_owned(),
+        over => {
+            let (start, end) = (text.chars().take(most / 2), text.chars().skip(most / 2 + over));
+            start.chain(['…']).chain(end).collect()
+        }
+    }
+}
+
+/// "1 plan", "2 plans".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
