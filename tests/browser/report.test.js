@@ -1,0 +1,228 @@
+// Drives the HTML report in headless Chromium. TFPIPE_BIN is the folder that holds tfplan-view.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { after, before, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { parse } from "csv-parse/sync";
+import { chromium } from "playwright-core";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const data = join(import.meta.dirname, "../data");
+const view = resolve(process.env.TFPIPE_BIN ?? join(import.meta.dirname, "../../target/debug"), "tfplan-view");
+const folder = mkdtempSync(join(tmpdir(), "tfpipe-"));
+/** @type {import("playwright-core").Browser} */
+let browser;
+
+before(async () => {
+  const onPath = process.env.PATH.split(delimiter).map((directory) => join(directory, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
+  assert.ok(executablePath, "install chromium, or set CHROMIUM");
+  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+});
+
+after(async () => {
+  await browser?.close();
+  rmSync(folder, { recursive: true });
+});
+
+/**
+ * Makes a report and runs `drive` on it. The page must make no request, show no alert and log no error.
+ * @param {{args?: string[], input?: string} & import("playwright-core").BrowserContextOptions} options
+ * @param {(page: Page) => Promise<void>} drive
+ */
+async function withReport({ args = [], input, ...options }, drive) {
+  const file = join(folder, "report.html");
+  execFileSync(view, ["--quiet", "--html", file, ...args], { cwd: data, input });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 1000 }, ...options });
+  const [url, events] = [pathToFileURL(file).href, []];
+  page.on("request", (request) => events.push(request.url()));
+  page.on("pageerror", (error) => events.push(error.message));
+  page.on("console", (message) => events.push(message.text()));
+  page.on("dialog", (dialog) => events.push(dialog.message()) && dialog.dismiss());
+  await page.goto(url);
+  await drive(page);
+  await page.close();
+  assert.deepEqual(events, [url]);
+}
+
+/** @param {string} scenario */
+function changes(scenario) {
+  return JSON.parse(readFileSync(join(data, scenario, "plan.json"), "utf8")).resource_changes;
+}
+
+/**
+ * A plan that creates a resource for each of these objects.
+ * @param {object[]} objects
+ */
+function planCreating(objects) {
+  const resource_changes = objects.map((after, index) => (
+    { address: `a.b[${index}]`, type: "a", change: { actions: ["create"], after, before_sensitive: false, after_sensitive: {} } }
+  ));
+  return JSON.stringify({ format_version: "1.2", planned_values: {}, resource_changes });
+}
+
+const BIG = { args: ["big/plan.json"] };
+const addresses = (/** @type {Page} */ page) => page.locator(".row .address").allTextContents();
+const count = (/** @type {Page} */ page) => page.getByRole("status").textContent();
+const tile = (/** @type {Page} */ page, /** @type {string} */ hasText) => page.locator(".tile", { hasText });
+const tab = (/** @type {Page} */ page, /** @type {string} */ name) => page.getByRole("tab", { name }).click();
+const bar = (/** @type {Page} */ page, /** @type {string} */ chart, /** @type {string} */ name) => (
+  page.getByRole("group", { name: chart }).getByRole("button", { name })
+);
+
+/** @param {Page} page */
+async function download(page) {
+  const [file] = await Promise.all([page.waitForEvent("download"), page.getByText("Download CSV").click()]);
+  return parse(readFileSync(await file.path()), { columns: true });
+}
+
+test("a tile filters the table, and a second click undoes that", () => withReport(BIG, async (page) => {
+  const deleted = changes("big").filter(({ change }) => `${change.actions}` === "delete");
+  await tile(page, "Destroy").click();
+  assert.deepEqual(await addresses(page), deleted.map(({ address }) => address));
+  await tile(page, "Destroy").click();
+  assert.equal(await count(page), "135 rows");
+  await tile(page, "Drift").click();
+  assert.equal(await page.getByRole("tab", { selected: true }).textContent(), "Drift6");
+}));
+
+test("a chart bar filters the table, together with a tile", () => withReport(BIG, async (page) => {
+  const tables = changes("big").filter(({ type, change }) => type === "aws_dynamodb_table" && `${change.actions}` !== "no-op");
+  await bar(page, "By type", "aws_dynamodb_table").click();
+  assert.deepEqual((await addresses(page)).sort(), tables.map(({ address }) => address).sort());
+  await tile(page, "Replace").click();
+  assert.deepEqual(await addresses(page), tables.filter(({ change }) => change.actions.length === 2).map(({ address }) => address));
+  await page.getByRole("button", { name: "Remove the filter Type" }).click();
+  assert.equal(await count(page), "16 of 135 rows");
+}));
+
+test("with several plans there is a chart of stacks", () => withReport({ args: ["terragrunt/json-out"] }, async (page) => {
+  await bar(page, "By stack", "prod/db").click();
+  await tab(page, "Outputs");
+  assert.deepEqual(await addresses(page), ["output.engine"]);
+}));
+
+test("search finds a row, which opens to its diff", () => withReport(BIG, async (page) => {
+  await tab(page, "Attribute changes");
+  await page.getByRole("searchbox").fill("USER_DATA checkout");
+  assert.deepEqual(await addresses(page), ['module.service["checkout"].aws_launch_template.this']);
+  await page.locator(".row").click();
+  const lines = await page.locator(".chosen .red, .chosen .green").allTextContents();
+  assert.deepEqual(lines, ["  registry.example.com/checkout:1.14.2", "  registry.example.com/checkout:1.15.0"]);
+}));
+
+test("the CSV holds the filtered rows, those out of sight too", () => withReport(BIG, async (page) => {
+  await tile(page, "Update").click();
+  const updated = changes("big").filter(({ change }) => `${change.actions}` === "update");
+  assert.deepEqual((await download(page)).map((row) => row.address), updated.map(({ address }) => address));
+  await tab(page, "Attribute changes");
+  await page.getByRole("searchbox").fill("retention_in_days");
+  assert.deepEqual((await download(page)).map((row) => [row.before, row.after]), Array(4).fill(["30", "365"]));
+}));
+
+test("the CSV guards formulas as the tools do, and numbers keep their digits", () => {
+  const values = { a: "=1+1", b: " @x", c: -1, d: "-1", e: 'x,"y"\nz', f: "\tt", g: 12345 };
+  const input = planCreating([values]).replace("12345", "9007199254740993");
+  return withReport({ input }, async (page) => {
+    await tab(page, "Attribute changes");
+    const expected = ["'=1+1", "' @x", "-1", "'-1", 'x,"y"\nz', "'\tt", "9007199254740993"];
+    assert.deepEqual((await download(page)).map((row) => row.after), expected);
+    const tools = parse(execFileSync(view, ["-a", "--csv", "-"], { input }), { columns: true });
+    assert.deepEqual(tools.map((row) => row.after), expected);
+  });
+});
+
+test("a column sorts both ways, numbers by their size", () => withReport({
+  input: planCreating([{ name: "n9" }, { name: "n100" }, { name: "n10" }]),
+}, async (page) => {
+  for (const order of [[0, 2, 1], [1, 2, 0], [0, 1, 2]]) {
+    await page.getByRole("columnheader", { name: "Name" }).getByRole("button").click();
+    assert.deepEqual(await addresses(page), order.map((index) => `a.b[${index}]`));
+  }
+}));
+
+test("markup in a value or a title is text, and runs nothing", () => {
+  const title = "</title><img src=x onerror=alert(1)>";
+  return withReport({ args: ["--title", title, "embedded/plan.json"] }, async (page) => {
+    await tab(page, "Attribute changes");
+    await page.getByRole("searchbox").fill("<script>");
+    await page.locator(".row").click();
+    const markup = changes("embedded").find(({ name }) => name === "markup").change.after.input;
+    assert.equal(await page.locator(".chosen .green").textContent(), JSON.stringify(markup));
+    assert.equal(await page.title(), title);
+    assert.deepEqual([await page.locator("script").count(), await page.locator("img").count()], [2, 0]);
+  });
+});
+
+test("the header and the notices say what the plan is", () => withReport({
+  args: ["--action", "update", "errored/plan.json"],
+}, async (page) => {
+  assert.match(await page.locator("#about").textContent(), /errored\/plan\.json.*1\.15\.5.*2026-12-25 11:37:30 UTC.*--action update/);
+  assert.match(await page.locator(".notice").first().textContent(), /^ErrorPlanning failed/);
+}));
+
+test("a plan without changes says so", () => withReport({ args: ["no-changes/plan.json"] }, async (page) => {
+  assert.match(await page.locator("#notices").textContent(), /No changes/);
+  assert.equal(await count(page), "0 rows");
+}));
+
+test("another tool's fields are columns", () => {
+  const rows = execFileSync(view, ["--pass", "-a", "destroy/plan.json"], { cwd: data, stdio: "pipe" });
+  const input = `${rows}`.trim().split("\n").map((row, place) => (
+    JSON.stringify({ ...JSON.parse(row), status: place % 2 ? "only-new" : "only-old" })
+  ));
+  return withReport({ input: input.join("\n") }, async (page) => {
+    await tab(page, "Attribute changes");
+    assert.equal(await page.getByRole("columnheader").last().textContent(), "Status");
+    assert.deepEqual((await download(page)).slice(0, 2).map((row) => row.status), ["only-old", "only-new"]);
+  });
+});
+
+test("it works by keyboard", () => withReport(BIG, async (page) => {
+  const press = async (/** @type {string} */ keys) => {
+    for (const key of keys.split(" ")) await page.keyboard.press(key);
+  };
+  await press("Tab Tab Enter Tab Enter");
+  assert.equal(await count(page), "16 of 135 rows");
+  await press("/ l o g _ g r o u p");
+  assert.equal(await count(page), "8 of 135 rows");
+  await press("Tab Tab Tab ArrowDown Enter");
+  assert.equal(await page.locator("dialog h2").textContent(), 'module.service["auth"].aws_cloudwatch_log_group.this');
+  assert.match(await page.locator(".change").first().textContent(), /^nameforces replacement/);
+  await press("Escape End Enter");
+  assert.equal(await page.locator("dialog h2").textContent(), (await addresses(page)).at(-1));
+}));
+
+test("it follows a dark scheme, and fits a phone", () => withReport({
+  ...BIG, colorScheme: "dark", viewport: { width: 360, height: 740 },
+}, async (page) => {
+  const red = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
+  assert.ok(await red() < 50);
+  await page.getByRole("button", { name: "light and dark" }).click();
+  assert.ok(await red() > 200);
+  await page.locator(".row").first().click();
+  for (const selector of ["html", "#grid", "dialog"]) {
+    assert.equal(await page.locator(selector).evaluate((it) => it.scrollWidth - it.clientWidth), 0, selector);
+  }
+}));
+
+test("of 250,000 rows only those in sight are drawn, and the last can be reached", () => {
+  const object = Object.fromEntries(Array.from({ length: 100 }, (_, key) => [`k${key}`, key]));
+  return withReport({ input: planCreating(Array(2500).fill(object)) }, async (page) => {
+    await tab(page, "Attribute changes");
+    assert.equal(await count(page), "250,000 rows");
+    assert.ok(await page.locator(".row").count() < 40);
+    await page.getByRole("grid").evaluate((grid) => grid.scrollTo(0, grid.scrollHeight));
+    const last = page.locator('[aria-rowindex="250001"]');
+    assert.match(await last.textContent(), /a\.b\[2499\]k99/);
+    const [row, grid] = [await last.boundingBox(), await page.getByRole("grid").boundingBox()];
+    assert.ok(Math.abs(row.y + row.height - grid.y - grid.height) < 3);
+    await page.getByRole("searchbox").fill("[1234] k57");
+    assert.deepEqual(await addresses(page), ["a.b[1234]"]);
+  });
+});
