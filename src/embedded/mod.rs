@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::read::MultiGzDecoder;
 
-use crate::json::{self, Parser, Value, any_byte};
+use crate::json::{self, ByteSet, Parser, Value};
 
 /// The most that a document may hold once inflated or expanded.
 const MAX_SIZE: usize = 16 << 20;
@@ -41,7 +41,7 @@ impl Format {
     }
 
     /// A quick test that most strings fail.
-    #[inline]
+    #[inline(always)]
     pub fn may_hold(self, text: &str) -> bool {
         text.len() <= MAX_SIZE
             && match self {
@@ -74,11 +74,10 @@ impl Format {
 /// Whether the text is of base64's alphabet, and its start decodes to text or to gzip.
 #[inline]
 fn starts_like_base64(text: &str) -> bool {
-    let is_digit =
-        |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'+') | (byte == b'/') | (byte == b'=');
+    const NOT_A_DIGIT: ByteSet = ByteSet::not_alphanumeric_or(b"+/=");
     let Some(start) = text.as_bytes().first_chunk::<MIN_BASE64>() else { return false };
     let mut bytes = [b' '; MIN_BASE64];
-    !any_byte(text.as_bytes(), |byte| !is_digit(byte))
+    !NOT_A_DIGIT.meets(text.as_bytes())
         && STANDARD.decode_slice(start, &mut bytes).is_ok_and(|length| {
             bytes.starts_with(GZIP)
                 || str::from_utf8(&bytes[..length])

@@ -1,27 +1,58 @@
-//! Tests every byte of a short string at once.
+//! Looks for kinds of byte in short strings.
 //!
-//! Names and values are mostly shorter than a vector, where a plain loop spends its time on the tail.
+//! Names and values are mostly shorter than a vector, where a search spends its time setting up.
 
-/// Whether any byte passes `test`, which should be free of branches.
-#[inline(always)]
-pub fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    // With a fixed length and no early exit, this is a few vector instructions.
-    let any =
-        |block: &[u8; 16]| block.iter().fold(0, |found, &byte| found | u8::from(test(byte))) != 0;
-    if let Some(last) = bytes.last_chunk() {
-        return bytes.as_chunks().0.iter().any(any) || any(last);
+/// A set of bytes, as a table: 1 for each member.
+pub struct ByteSet([u8; 256]);
+
+impl ByteSet {
+    pub const CONTROL: ByteSet = ByteSet([0; 256]).with_range(0, 0x1f);
+    /// What JSON writes with a backslash.
+    pub const ESCAPED: ByteSet = ByteSet::CONTROL.with(b"\"\\");
+
+    /// Every byte but the ASCII letters and digits and these `others`.
+    pub const fn not_alphanumeric_or(others: &[u8]) -> ByteSet {
+        let mut set = ByteSet([0; 256])
+            .with_range(b'a', b'z')
+            .with_range(b'A', b'Z')
+            .with_range(b'0', b'9')
+            .with(others);
+        let mut byte = 0;
+        while byte < 256 {
+            set.0[byte] ^= 1;
+            byte += 1;
+        }
+        set
     }
-    // The two ends overlap, and a byte that is tested twice does no harm.
-    let (first, last) = if let Some((first, last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
-        (u64::from_ne_bytes(*first), u64::from_ne_bytes(*last))
-    } else if let Some((first, last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
-        let both =
-            u64::from(u32::from_ne_bytes(*first)) << 32 | u64::from(u32::from_ne_bytes(*last));
-        (both, both)
-    } else {
-        return bytes.iter().any(|&byte| test(byte));
-    };
-    any(&(u128::from(first) << 64 | u128::from(last)).to_ne_bytes())
+
+    const fn with_range(mut self, mut first: u8, last: u8) -> ByteSet {
+        while first <= last {
+            self.0[first as usize] = 1;
+            first += 1;
+        }
+        self
+    }
+
+    const fn with(mut self, mut bytes: &[u8]) -> ByteSet {
+        while let [byte, rest @ ..] = bytes {
+            self.0[*byte as usize] = 1;
+            bytes = rest;
+        }
+        self
+    }
+
+    /// Whether any of `bytes` is in the set.
+    #[inline(always)]
+    pub fn meets(&self, bytes: &[u8]) -> bool {
+        let any = |bytes: &[u8]| {
+            bytes.iter().fold(0, |found, &byte| found | self.0[usize::from(byte)]) != 0
+        };
+        // Eight at a time, with no branch between them. A byte that is tested twice does no harm.
+        match bytes.last_chunk::<8>() {
+            Some(last) => bytes.as_chunks::<8>().0.iter().any(|word| any(word)) || any(last),
+            None => any(bytes),
+        }
+    }
 }
 
 /// The position of the first quote or backslash.
@@ -53,11 +84,11 @@ mod tests {
     fn a_byte_is_found_wherever_it_lies() {
         for length in 0..70 {
             let mut bytes = vec![b'#'; length];
-            assert!(!any_byte(&bytes, |byte| byte == b'"'));
+            assert!(!ByteSet::ESCAPED.meets(&bytes));
             assert_eq!(quote_or_backslash(&bytes), None);
             for position in 0..length {
                 bytes[position] = b'"';
-                assert!(any_byte(&bytes, |byte| byte == b'"'), "{position} of {length}");
+                assert!(ByteSet::ESCAPED.meets(&bytes), "{position} of {length}");
                 assert_eq!(quote_or_backslash(&bytes), Some(position));
                 bytes[position] = b'#';
             }

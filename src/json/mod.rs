@@ -10,10 +10,10 @@ mod split;
 mod value;
 mod write;
 
-pub use bytes::any_byte;
+pub use bytes::ByteSet;
 pub use extent::{RawMembers, length, on_one_line};
 pub use number::Number;
 pub use parse::{MAX_DEPTH, Parser, check_utf8};
 pub use split::{Kept, Piece, Splitter};
 pub use value::{Kind, Value, join};
-pub use write::{needs_escapes, push_list, push_plain, push_string, push_value, quoted};
+pub use write::{push_list, push_parsed, push_string, push_value, quoted};

@@ -29,7 +29,9 @@ pub struct Parser {
 /// One parsed entry.
 pub struct Document<'a> {
     pub(super) nodes: Vec<Node<'a>>,
-    source: &'a [u8],
+    source: &'a str,
+    /// The address of the copy that was parsed. Each string lies there at its offset in `source`.
+    copy: usize,
     /// The offset of each token in `source`.
     tokens: &'a [u32],
     /// Each number's node and text, found when the first text is asked for.
@@ -49,15 +51,24 @@ impl Parser {
     pub fn parse<'a>(&'a mut self, source: &'a [u8]) -> Result<Document<'a>> {
         let Parser { copy, buffers, nodes, tamed } = self;
         let mut tape = Tape(std::mem::take(nodes)).reset();
-        let length = source.len();
-        if simd_json::fill_tape_padded(padded(source, copy), length, buffers, &mut tape).is_err() {
+        let (text, length, copy) = (check_utf8(source)?, source.len(), padded(source, copy));
+        let mut address = copy.as_ptr().addr();
+        if simd_json::fill_tape_padded(copy, length, buffers, &mut tape).is_err() {
             let tamed = padded(source, tamed);
+            address = tamed.as_ptr().addr();
             tame_numbers(source, tamed);
             simd_json::fill_tape_padded(tamed, length, buffers, &mut tape)
-                .map_err(|error| explain(&error, source))?;
+                .map_err(|error| explain(&error))?;
         }
         let tokens = buffers.structural_indexes();
-        Ok(Document { nodes: tape.0, source, tokens, numbers: OnceCell::new(), home: nodes })
+        Ok(Document {
+            nodes: tape.0,
+            source: text,
+            copy: address,
+            tokens,
+            numbers: OnceCell::new(),
+            home: nodes,
+        })
     }
 }
 
@@ -88,10 +99,7 @@ fn tame_numbers(source: &[u8], copy: &mut [u8]) {
 }
 
 /// simd-json's own message quotes the input.
-fn explain(error: &simd_json::Error, source: &[u8]) -> Error {
-    if let Err(error) = check_utf8(source) {
-        return error;
-    }
+fn explain(error: &simd_json::Error) -> Error {
     let (code, message) = match error.error() {
         ErrorType::DepthLimitExceeded => {
             (Code::Limit, "a value is nested deeper than the limit of 256 levels")
@@ -114,6 +122,33 @@ impl<'a> Document<'a> {
         Value::root(self)
     }
 
+    #[inline(always)]
+    pub(super) fn as_written(&self, text: &str) -> Option<&'a str> {
+        let quote = text.as_ptr().addr().checked_sub(self.copy + 1)?;
+        // Each escape would have moved the closing quote on.
+        match self.source.get(quote..quote + text.len() + 2) {
+            Some(json) if matches!(json.as_bytes(), [.., last, b'"'] if *last != b'\\') => {
+                Some(json)
+            }
+            _ => self.as_written_with_escapes(text, quote),
+        }
+    }
+
+    /// Every escape but `\u` and `\/` is the one that we write, and adds one byte.
+    fn as_written_with_escapes(&self, text: &str, quote: usize) -> Option<&'a str> {
+        let needs_escape = |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\');
+        let count = |bytes: &[u8]| {
+            usize::from(bytes.iter().fold(0, |count, &byte| count + u8::from(needs_escape(byte))))
+        };
+        let escapes: usize = text.as_bytes().chunks(128).map(count).sum();
+        let json = self.source.get(quote..quote + text.len() + escapes + 2)?;
+        let pairs = json.bytes().zip(json.as_bytes()[1..].iter().copied());
+        let is_respelled = pairs.fold(false, |found, (first, second)| {
+            found | ((first == b'\\') & ((second == b'u') | (second == b'/')))
+        });
+        (!is_respelled).then_some(json)
+    }
+
     /// The text of the number at a node. Numbers lie on the tape in the order of their tokens.
     pub(super) fn number_text(&self, node: usize) -> &'a str {
         let numbers = self.numbers.get_or_init(|| {
@@ -122,7 +157,7 @@ impl<'a> Document<'a> {
             };
             let nodes = (0..self.nodes.len()).filter(|&index| is_number(&self.nodes[index]));
             let texts = self.tokens.iter().filter_map(|&start| {
-                let rest = self.source.get(start as usize..)?;
+                let rest = self.source.as_bytes().get(start as usize..)?;
                 let length = matches!(rest.first()?, b'-' | b'0'..=b'9')
                     .then(|| extent::length(rest).unwrap_or(rest.len()))?;
                 Some(start as usize..start as usize + length)
@@ -130,7 +165,7 @@ impl<'a> Document<'a> {
             nodes.zip(texts).collect()
         });
         let found = numbers.binary_search_by_key(&node, |(node, _)| *node).ok();
-        found.and_then(|n| str::from_utf8(&self.source[numbers[n].1.clone()]).ok()).unwrap_or("0")
+        found.and_then(|n| self.source.get(numbers[n].1.clone())).unwrap_or("0")
     }
 }
 

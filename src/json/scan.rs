@@ -35,6 +35,7 @@ impl Scanner {
         if is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("pclmulqdq")
             && is_x86_feature_detected!("popcnt")
+            && is_x86_feature_detected!("bmi1")
         {
             // SAFETY: the processor has every feature that `avx2::find_end` enables.
             return unsafe { avx2::find_end(self, bytes) };
@@ -98,6 +99,9 @@ impl Scanner {
 #[inline(always)]
 fn escaped_bytes(backslashes: u64, carry: &mut u64) -> u64 {
     const EVEN: u64 = 0x5555_5555_5555_5555;
+    if backslashes == 0 {
+        return std::mem::take(carry);
+    }
     let backslashes = backslashes & !*carry;
     let starts = backslashes & !(backslashes << 1);
     // Adding a run's first bit to the run leaves one bit, just past its end. The run is odd
@@ -167,7 +171,7 @@ mod avx2 {
 
     use super::{BLOCK, CURLY, Classes, Scanner};
 
-    #[target_feature(enable = "avx2,pclmulqdq,popcnt")]
+    #[target_feature(enable = "avx2,pclmulqdq,popcnt,bmi1")]
     pub fn find_end(scanner: &mut Scanner, bytes: &[u8]) -> Option<usize> {
         scanner.by_blocks(bytes, |block| classify(block), |bits| prefix_xor(bits))
     }

@@ -75,6 +75,13 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// A string or a key of this value's entry as the input has it, quotes and all, if that is
+    /// just how it would be written.
+    #[inline(always)]
+    pub fn as_written(self, text: &str) -> Option<&'a str> {
+        self.document.as_written(text)
+    }
+
     /// A copy of a string that is not empty.
     pub fn to_name(self) -> Option<String> {
         self.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
@@ -304,7 +311,7 @@ pub enum Members<'a> {
 impl<'a> Iterator for Members<'a> {
     type Item = (&'a str, Value<'a>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         match self {
             Members::Written(members) => members.next(),

@@ -8,7 +8,7 @@ use super::marks::{Marked, Marks};
 use super::masked::{HIDDEN, Masked};
 use super::names;
 use crate::embedded::{Format, MAX_NESTING};
-use crate::json::{Kind, Value, needs_escapes, push_list, push_plain, push_string, push_value};
+use crate::json::{Kind, Value, push_list, push_parsed, push_string, push_value};
 use crate::path::Pattern;
 
 /// What the user has said about secrets.
@@ -34,6 +34,18 @@ pub struct Masker<'a> {
     outer: Option<&'a Masker<'a>>,
     /// Whether this masker or an outer one has any copies to look for.
     knows_secrets: bool,
+}
+
+/// Writes a string or a key, which is borrowed unless a secret was taken out of it.
+#[inline(always)]
+fn push_shown(json: &mut String, shown: Cow<'_, str>, within: Marked<'_>, sensitive: &mut bool) {
+    match shown {
+        Cow::Borrowed(text) => push_parsed(json, text, within.value),
+        Cow::Owned(text) => {
+            *sensitive = true;
+            push_string(json, &text);
+        }
+    }
 }
 
 impl<'a> Masker<'a> {
@@ -98,19 +110,24 @@ impl<'a> Masker<'a> {
     /// Most values are plain scalars, which are worth sparing a call.
     #[inline(always)]
     fn push(&self, json: &mut String, marked: Marked<'_>, sensitive: &mut bool) {
-        match marked.value.kind() {
-            Kind::Null => json.push_str("null"),
-            Kind::String(text) if !marked.is_unprintable() && self.is_plain(text) => {
-                push_plain(json, text)
-            }
-            _ => self.push_any(json, marked, sensitive),
+        match self.as_is(marked) {
+            Some(written) => json.push_str(written),
+            None if marked.value.is_null() => json.push_str("null"),
+            None => self.push_any(json, marked, sensitive),
         }
     }
 
-    /// A text with no quote and no newline holds no named secret, unless it is encoded.
+    /// A string as the input has it, if it is plain at a glance that it holds no secret. With no
+    /// escape it has no quote and no newline, and so no named secret unless it is encoded.
     #[inline(always)]
-    fn is_plain(&self, text: &str) -> bool {
-        !self.knows_secrets && !needs_escapes(text) && !Format::Base64.may_hold(text)
+    fn as_is<'v>(&self, marked: Marked<'v>) -> Option<&'v str> {
+        let text = marked.value.as_str()?;
+        let may_be_secret =
+            self.knows_secrets || marked.is_unprintable() || Format::Base64.may_hold(text);
+        marked
+            .value
+            .as_written(text)
+            .filter(|written| !may_be_secret && written.len() == text.len() + 2)
     }
 
     fn push_any(&self, json: &mut String, marked: Marked<'_>, sensitive: &mut bool) {
@@ -120,9 +137,7 @@ impl<'a> Masker<'a> {
                 json.push_str(Masked::SENSITIVE.as_json());
             }
             Kind::String(text) => {
-                let shown = self.clean(text);
-                *sensitive |= matches!(shown, Cow::Owned(_));
-                push_string(json, &shown);
+                push_shown(json, self.clean(text), marked, sensitive);
             }
             Kind::Array => push_list(json, ['[', ']'], marked.elements(), |json, element| {
                 self.push(json, element, sensitive);
@@ -143,9 +158,7 @@ impl<'a> Masker<'a> {
         show_key: impl Fn(&'v str) -> Cow<'v, str>,
     ) {
         push_list(json, ['{', '}'], marked.value.members(), |json, (key, member)| {
-            let key = show_key(key);
-            *sensitive |= matches!(key, Cow::Owned(_));
-            push_string(json, &key);
+            push_shown(json, show_key(key), marked, sensitive);
             json.push(':');
             self.push(json, marked.child(member), sensitive);
         });

@@ -1,10 +1,13 @@
 //! Spells the steps of an attribute path: `tags.env`, `tags["a.b"]`, `rule[0]`, `rule[name=ssh]`.
 
 use super::pattern::step_starts;
-use crate::json::{any_byte, push_string};
+use crate::json::{ByteSet, push_string};
 
 /// The members that can name an element of a list, in order of preference.
 pub const LABEL_KEYS: [&str; 5] = ["name", "Name", "Sid", "key", "device_name"];
+
+const NOT_IN_KEY: ByteSet = ByteSet::not_alphanumeric_or(b"_-");
+const NOT_IN_LABEL: ByteSet = ByteSet::not_alphanumeric_or(b"_./:-");
 
 /// A path with `[]` for each index and label: what the same attribute of all elements has in common.
 pub fn shape_of(path: &str) -> String {
@@ -17,10 +20,8 @@ pub fn shape_of(path: &str) -> String {
 }
 
 pub fn push_key(path: &mut String, key: &str) {
-    let bare = key.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && !any_byte(key.as_bytes(), |byte| {
-            !(byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-'))
-        });
+    let bare = matches!(key.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..])
+        && !NOT_IN_KEY.meets(key.as_bytes());
     if !bare {
         path.push('[');
         push_string(path, key);
@@ -40,11 +41,10 @@ pub fn push_index(path: &mut String, index: usize) {
 }
 
 pub fn push_label(path: &mut String, key: &str, label: &str) {
-    let bare = |byte: u8| byte.is_ascii_alphanumeric() || b"_./:-".contains(&byte);
     path.push('[');
     path.push_str(key);
     path.push('=');
-    if !label.is_empty() && label.bytes().all(bare) {
+    if !label.is_empty() && !NOT_IN_LABEL.meets(label.as_bytes()) {
         path.push_str(label);
     } else {
         push_string(path, label);

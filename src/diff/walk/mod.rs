@@ -187,17 +187,29 @@ impl Walk<'_> {
             _ => Place::Entry,
         };
         let (listed, here) = (self.attributes.len(), self.trail.place());
+        let lists_blanks = self.options.blanks;
+        let is_quiet = |[before, after]: [Option<Value<'_>>; 2]| match (before, after) {
+            (Some(before), Some(after)) => before.is_identical(after),
+            // Most attributes of a block that comes or goes were never set.
+            (lone, None) | (None, lone) => {
+                inner == Place::Unset
+                    && lone.is_none_or(|lone| lone.is_null() || lone.is_blank() && !lists_blanks)
+            }
+        };
+        let holds_marks = sides.holds_marks();
         for (key, [before, after, unknown]) in join([before, after, sides.unknown]) {
+            let unknown = unknown.filter(|mask| mask.holds_true());
+            let is_quiet = unknown.is_none() && is_quiet([before, after]);
+            if is_quiet && !holds_marks {
+                continue;
+            }
             let member = Sides {
                 before: sides.before.zip(before).map(|(object, member)| object.child(member)),
                 after: sides.after.zip(after).map(|(object, member)| object.child(member)),
-                unknown: unknown.filter(|mask| mask.holds_true()),
+                unknown,
                 replace: sides.replace.and_then(|paths| paths.below_key(key)),
             };
-            let is_unset = inner == Place::Unset
-                && member.unknown.is_none()
-                && before.or(after).is_none_or(Value::is_null);
-            if !is_unset && !member.is_plainly_unchanged() {
+            if !is_quiet || member.holds_marks() {
                 self.trail.push_key(key, self.masker);
                 self.compare(member, inner);
                 self.trail.back_to(here);
