@@ -40,6 +40,11 @@ impl Scanner {
             // SAFETY: the processor has every feature that `avx2::find_end` enables.
             return unsafe { avx2::find_end(self, bytes) };
         }
+        #[cfg(target_arch = "aarch64")]
+        if std::arch::is_aarch64_feature_detected!("neon") {
+            // SAFETY: the processor has the feature that `neon::find_end` enables.
+            return unsafe { neon::find_end(self, bytes) };
+        }
         self.portable(bytes)
     }
 
@@ -207,6 +212,41 @@ mod avx2 {
     }
 }
 
+#[cfg(target_arch = "aarch64")]
+mod neon {
+    use std::arch::aarch64::*;
+
+    use super::{BLOCK, CURLY, Classes, Scanner, prefix_xor};
+
+    #[target_feature(enable = "neon")]
+    pub fn find_end(scanner: &mut Scanner, bytes: &[u8]) -> Option<usize> {
+        scanner.by_blocks(bytes, |block| classify(block), prefix_xor)
+    }
+
+    #[inline]
+    #[target_feature(enable = "neon")]
+    fn classify(block: &[u8; BLOCK]) -> Classes {
+        // SAFETY: the load covers the block's 64 bytes exactly, and needs no alignment.
+        let uint8x16x4_t(a, b, c, d) = unsafe { vld4q_u8(block.as_ptr()) };
+        // The load deals the bytes out like cards, so each lane of the four vectors holds four
+        // neighbours. Shifts gather their flags into a nibble, and pairs of nibbles into a byte.
+        let equal = |lanes: [uint8x16_t; 4], byte: u8| {
+            let [a, b, c, d] = lanes.map(|lane| vceqq_u8(lane, vdupq_n_u8(byte)));
+            let nibbles = vsriq_n_u8::<2>(vsriq_n_u8::<1>(d, c), vsriq_n_u8::<1>(b, a));
+            let twice = vreinterpretq_u16_u8(vsriq_n_u8::<4>(nibbles, nibbles));
+            vget_lane_u64::<0>(vreinterpret_u64_u8(vshrn_n_u16::<4>(twice)))
+        };
+        let lanes = [a, b, c, d];
+        let curly = lanes.map(|lane| vorrq_u8(lane, vdupq_n_u8(CURLY)));
+        Classes {
+            quotes: equal(lanes, b'"'),
+            backslashes: equal(lanes, b'\\'),
+            opening: equal(curly, b'{'),
+            closing: equal(curly, b'}'),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -215,12 +255,17 @@ mod tests {
     fn every_path_matches_the_plain_twin_at_every_cut() {
         let alphabets: [&[u8]; 4] =
             [b"\"\\{}[]a", b"\\\\\\\\\\\\\"[[]", b"[[[{{]}\"aaaa\xdb\xfd;=", b"{[]}{}[[\x5c\x7c"];
-        let mut random = fastrand::Rng::with_seed(1);
+        // This file is also compiled by itself, for aarch64, so it draws its own random numbers.
+        let mut seed = 1_u64;
+        let mut below = |bound: usize| {
+            seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1);
+            (seed >> 33) as usize % bound
+        };
         let mut ended = 0;
         for round in 0..400 {
             let alphabet = alphabets[round % alphabets.len()];
-            let bytes: Vec<u8> = (0..260).map(|_| *random.choice(alphabet).unwrap()).collect();
-            let start = Scanner { depth: random.u64(1..12), ..Scanner::OPENED };
+            let bytes: Vec<u8> = (0..260).map(|_| alphabet[below(alphabet.len())]).collect();
+            let start = Scanner { depth: 1 + below(11) as u64, ..Scanner::OPENED };
             let mut twin = start;
             let expected = twin.plain(&bytes);
             ended += usize::from(expected.is_some_and(|end| end > BLOCK));
