@@ -59,6 +59,9 @@ mod api;
 
 mod cli;
 
+#[doc(hidden)]
+pub mod internal;
+
 pub use api::{PlanOptions, StateOptions, read_plan, read_state};
 pub use diff::{Attribute, Change};
 pub use error::{Code, Error, Result};
@@ -66,29 +69,3 @@ pub use mask::{Masked, MaskedPath};
 pub use row::{
     Action, Check, Counts, Index, Instance, ReplaceOrder, Resource, Source, State, Summary,
 };
-
-/// What the binaries in this package are made of. It is no part of the API, and may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub mod cli {
-        pub use crate::cli::main;
-    }
-    pub use crate::cli::{
-        Answer, DiffFlags, MaskFlags, PlanFlags, ReportFlags, RowFlags, SelectorFlags, Session,
-        SourceFlags,
-    };
-    pub use crate::compare::{
-        Changes, Gaps, Held, History, OldState, PlanDiff, ProviderWarnings, RECURRENCE, STATUS,
-        Siblings, StateDiff,
-    };
-    pub use crate::error::usage;
-    pub use crate::input::stream::Part;
-    pub use crate::input::{Input, StateSources, plans};
-    pub use crate::outputs::{Choice, Manifest, Target, missing, only_value};
-    pub use crate::path::{Step, parse as parse_path};
-    pub use crate::plan::{Item, Rows};
-    pub use crate::report::{Gathered, Report, Scope};
-    pub use crate::row::{Output, RowKind};
-    pub use crate::state::{Options as StateOptions, Stored, Takes};
-    pub use crate::write::{Chunk, Format, Template, Writer, append, save};
-}

@@ -33,18 +33,9 @@ fn the_summary_has_the_counts_of_every_plan_line() {
             .ok()
             .rows()[0];
         let text = std::fs::read_to_string(text).unwrap();
-        let line = text.lines().find_map(|line| line.strip_prefix("Plan: "));
-        with_a_line += usize::from(line.is_some());
+        with_a_line += usize::from(text.contains("\nPlan: "));
         for field in ["add", "change", "destroy", "import"] {
-            let part = line
-                .unwrap_or("")
-                .split([',', '.'])
-                .find_map(|part| part.trim().strip_suffix(&format!(" to {field}")));
-            assert_eq!(
-                summary[field],
-                part.map_or(0, |count| count.parse().unwrap()),
-                "{field} in {plan:?}"
-            );
+            assert_eq!(summary[field], plan_line_count(&text, field), "{field} in {plan:?}");
         }
     }
     assert_eq!(with_a_line, 18);

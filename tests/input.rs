@@ -113,5 +113,8 @@ fn a_directory_skips_other_json_and_fails_on_what_should_be_a_plan() {
     assert!(good.stderr.contains("skipped 2 files"), "{}", good.stderr);
     put("a/state-not-plan.json", &read("binary/state-show.json"));
     put("a/cut.json", b"{\"a\":");
+    put("a/nothing.json", b"");
     assert_eq!(run().refuses(&["state-not-plan.json", "cut.json"]).stdout, good.stdout);
+    sh(&format!("tfplan-filter {}", folder.path().display()))
+        .refuses(&["nothing.json: the input is empty"]);
 }

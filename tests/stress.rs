@@ -192,14 +192,14 @@ fn bombs_are_compared_as_plain_strings() {
 /// At a tenth of their size, which a debug build takes in seconds; `cargo bench` has the rest.
 #[test]
 fn extremes_give_the_right_rows() {
-    let expected: [fn(usize) -> Vec<(&'static str, usize)>; 7] = [
-        |_| vec![("modified", 1)],
-        |_| vec![("modified", 1)],
-        |size| vec![("modified", 2 * size)],
-        |_| vec![("added", 3)],
-        |_| vec![("reordered", 1)],
-        |size| vec![("modified", size)],
-        |size| vec![("added", size)],
+    let expected: [fn(usize) -> (&'static str, usize); 7] = [
+        |_| ("modified", 1),
+        |_| ("modified", 1),
+        |size| ("modified", 2 * size),
+        |_| ("added", 3),
+        |_| ("reordered", 1),
+        |size| ("modified", size),
+        |size| ("added", size),
     ];
     for (extreme, expected) in extremes::ALL.iter().zip(expected) {
         let size = extreme.size / 10;
@@ -209,7 +209,7 @@ fn extremes_give_the_right_rows() {
             run.stdout.lines().map(|line| line.split(' ').next().unwrap()).collect();
         let counts: Vec<(&str, usize)> =
             kinds.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
-        assert_eq!(counts, expected(size), "{}", extreme.name);
+        assert_eq!(counts, [expected(size)], "{}", extreme.name);
         assert!(!run.stdout.contains("CANARY"));
     }
 }

@@ -7,8 +7,8 @@ use clap::{Parser, ValueEnum};
 use tfpipe::Result;
 use tfpipe::internal::{
     Answer, Choice, Format, Manifest, MaskFlags, Output, RowKind, Session, SourceFlags,
-    StateOptions, Step, Stored, Takes, Target, Writer, append, cli, missing, only_value,
-    parse_path, save, usage,
+    StateOptions, Step, Stored, Takes, Target, ToRow, Writer, append, missing, only_value,
+    parse_path, run_tool, save, usage,
 };
 
 #[global_allocator]
@@ -237,5 +237,5 @@ fn export(flags: &Flags, target: Target, session: &mut Session) -> Result<Answer
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

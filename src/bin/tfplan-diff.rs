@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
-    Answer, Changes, DiffFlags, PlanDiff, RowFlags, RowKind, STATUS, Session, cli, plans, usage,
+    Answer, Changes, DiffFlags, PlanDiff, RowFlags, RowKind, STATUS, Session, plans, run_tool,
+    usage,
 };
 
 #[global_allocator]
@@ -71,5 +72,5 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

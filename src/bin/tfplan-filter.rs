@@ -7,7 +7,7 @@ use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
     Answer, Chunk, Format, Item, Part, PlanFlags, RowFlags, Rows, SelectorFlags, Session, Template,
-    cli, plans,
+    ToRow, plans, run_tool,
 };
 
 #[global_allocator]
@@ -118,5 +118,5 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

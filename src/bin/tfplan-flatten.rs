@@ -5,7 +5,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use tfpipe::Result;
-use tfpipe::internal::{Answer, Chunk, Part, PlanFlags, RowFlags, RowKind, Session, cli, plans};
+use tfpipe::internal::{
+    Answer, Chunk, Part, PlanFlags, RowFlags, RowKind, Session, ToRow, plans, run_tool,
+};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -56,5 +58,5 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

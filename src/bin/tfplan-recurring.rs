@@ -7,7 +7,7 @@ use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
     Answer, Changes, DiffFlags, History, Input, ProviderWarnings, RECURRENCE, RowFlags, RowKind,
-    Session, cli, plans, usage,
+    Session, plans, run_tool, usage,
 };
 
 #[global_allocator]
@@ -67,5 +67,5 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

@@ -7,7 +7,7 @@ use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
     Answer, Chunk, DiffFlags, Format, Gathered, Item, Part, Report, ReportFlags, RowKind, Rows,
-    Scope, SelectorFlags, Session, Writer, cli, plans,
+    Scope, SelectorFlags, Session, Writer, plans, run_tool,
 };
 
 #[global_allocator]
@@ -90,7 +90,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     (options.allow_errored, options.shows_notices) = (true, reports.shows_view());
 
     let inputs = plans(&flags.inputs);
-    if inputs.len() > 1 || flags.inputs.iter().any(|input| input.is_dir()) {
+    if inputs.len() > 1 {
         options.rows = Rows::UnlessEmpty;
     }
 
@@ -132,5 +132,5 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

@@ -7,7 +7,7 @@ use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
     Answer, Chunk, Input, MaskFlags, Part, RowFlags, RowKind, Session, SourceFlags, StateOptions,
-    Stored, Takes, cli, only_value, usage,
+    Stored, Takes, ToRow, only_value, run_tool, usage,
 };
 
 #[global_allocator]
@@ -117,5 +117,5 @@ fn get(
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

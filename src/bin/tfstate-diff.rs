@@ -7,7 +7,7 @@ use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
     Answer, Chunk, DiffFlags, Held, OldState, RowFlags, Session, StateDiff, StateOptions,
-    StateSources, Stored, Takes, cli,
+    StateSources, Stored, Takes, ToRow, run_tool,
 };
 
 #[global_allocator]
@@ -111,5 +111,5 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

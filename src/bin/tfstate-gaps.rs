@@ -7,7 +7,7 @@ use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
     Answer, Gaps, MaskFlags, Part, RowFlags, RowKind, Session, Siblings, SourceFlags, StateOptions,
-    Takes, cli,
+    Takes, run_tool,
 };
 
 #[global_allocator]
@@ -74,5 +74,5 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
 }
 
 fn main() -> ExitCode {
-    cli::main(run)
+    run_tool(run)
 }

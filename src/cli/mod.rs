@@ -1,6 +1,7 @@
 //! What every binary shares: flags, standard streams and the exit status.
 
 mod flags;
+mod generate;
 mod pager;
 mod progress;
 mod reading;

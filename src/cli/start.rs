@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Args, FromArgMatches, Parser};
 
+use super::generate::Generated;
 use super::session::{Answer, Session};
 use crate::error::{Code, Result};
 use crate::parallel;
@@ -19,13 +20,20 @@ struct CommonFlags {
     /// No warnings and no progress bar
     #[arg(short, long)]
     quiet: bool,
+
+    /// Print completions for a shell, or the first part of the man page
+    #[arg(long, value_name = "WHAT", exclusive = true, hide_short_help = true)]
+    generate: Option<Generated>,
 }
 
 /// The whole of a binary's `main`.
 pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answer>) -> ExitCode {
     let command = Flags::command().version(env!("CARGO_PKG_VERSION"));
-    let mut command = CommonFlags::augment_args(command);
+    let mut command = CommonFlags::augment_args(command).max_term_width(100);
     let matches = command.get_matches_mut();
+    if let Some(generated) = matches.get_one::<Generated>("generate") {
+        return ExitCode::from(if generated.print(command).is_ok() { 0 } else { 2 });
+    }
     let parsed = CommonFlags::from_arg_matches(&matches)
         .and_then(|common| Ok((common, Flags::from_arg_matches(&matches)?)));
     let (common, flags) = parsed.unwrap_or_else(|error| error.exit());

@@ -8,7 +8,7 @@ use crate::diff::{Attribute, Change, Digest};
 use crate::error::Result;
 use crate::input::stream::Part;
 use crate::plan::Item;
-use crate::row::{Action, Cell, Resource, Row, Source, Summary};
+use crate::row::{Action, Cell, Resource, Row, Source, Summary, ToRow};
 
 /// The field that tfplan-diff adds to an attribute row.
 pub const STATUS: [&str; 1] = ["status"];

@@ -9,7 +9,7 @@ use super::provider_log::ProviderWarnings;
 use crate::diff::{Attribute, Change, Digest};
 use crate::error::{Result, display_name};
 use crate::input::stream::Part;
-use crate::row::{Action, Cell, Resource, Row, Source, Summary};
+use crate::row::{Action, Cell, Resource, Row, Source, Summary, ToRow};
 
 /// The fields that tfplan-recurring adds to an attribute row.
 pub const RECURRENCE: [&str; 4] = ["plans", "pattern", "drifted", "provider_warned"];

@@ -175,13 +175,16 @@ impl<L: Layout, Done> Feeder<'_, L, Done> {
         while let Some(input) = inputs.next() {
             self.batch.input += 1;
             let listing = input.as_ref().ok().and_then(|input| input.listing.clone());
-            match input.and_then(|input| self.read_one(layout, input)) {
+            let read = |input| {
+                self.read_one(layout, input).map_err(|error| error.in_file(&self.batch.origin.file))
+            };
+            match input.and_then(read) {
                 Ok(false) => skipped += 1,
                 Ok(true) => listing_has_some = true,
                 Err(error) if self.halted => return Err(error),
                 Err(error) => {
                     listing_has_some = true;
-                    self.send(None, Some(error.in_file(&self.batch.origin.file)))?;
+                    self.send(None, Some(error))?;
                 }
             }
             let Some(listing) = listing else {
@@ -205,13 +208,18 @@ impl<L: Layout, Done> Feeder<'_, L, Done> {
     /// False if the input was found in a listing, and is skipped for holding something else.
     fn read_one(&mut self, layout: &L, input: Input) -> Result<bool> {
         let file = input.name.clone();
+        let is_listed = input.listing.is_some();
         self.discovered = input.discovered;
         self.batch.origin = Arc::new(Origin { file, document: 1 });
         let mut splitter = Splitter::new(input.open_text()?);
         // A folder's `*.json` files should be JSON, but a bucket holds anything.
         let may_hold_anything = self.discovered && L::WANTED == Wanted::State;
         if splitter.peek()?.is_none() {
-            return if may_hold_anything { Ok(false) } else { layout.empty().map(|()| true) };
+            return match (may_hold_anything, is_listed) {
+                (true, _) => Ok(false),
+                (_, true) => Err(L::WANTED.empty()),
+                _ => layout.empty().map(|()| true),
+            };
         }
         let mut documents = 0;
         while let Some(first) = splitter.peek()? {
@@ -225,7 +233,7 @@ impl<L: Layout, Done> Feeder<'_, L, Done> {
                     || (b"[\"".contains(&first)
                         && splitter.skip().is_ok()
                         && splitter.peek()?.is_none());
-                if !is_json && !(may_hold_anything && is_first) {
+                if !(is_json || may_hold_anything && is_first) {
                     return Err(text.at(offset));
                 }
                 Some(Identity::Unknown)

@@ -17,7 +17,7 @@ pub use cell::Cell;
 pub use compared::Compared;
 pub use fields::RowKind;
 pub use instance::Instance;
-pub use record::{Row, lacks};
+pub use record::{Row, ToRow, lacks};
 pub use resource::{Index, Resource};
 pub use state::{Output, State};
 pub use stored::{looks_like_row, resource_key};

@@ -16,6 +16,11 @@ pub struct Row<'a> {
     pub(super) verbatim: Option<&'a str>,
 }
 
+/// Something that is written as one row.
+pub trait ToRow {
+    fn row(&self) -> Row<'_>;
+}
+
 impl<'a> Row<'a> {
     pub fn new<const N: usize>(names: &[&'a str; N], cells: [Cell<'a>; N]) -> Row<'a> {
         Row { fields: names.iter().copied().zip(cells).collect(), verbatim: None }

@@ -3,7 +3,7 @@
 use super::action::{Action, ReplaceOrder, Source};
 use super::cell::Cell;
 use super::fields::{RESOURCE, RowKind};
-use super::record::Row;
+use super::record::{Row, ToRow};
 use crate::diff::{Attribute, Digest};
 use crate::json::Value;
 use crate::mask::{Masked, MaskedPath};
@@ -125,9 +125,10 @@ impl Resource {
             ..Resource::new(file, document, source, format!("output.{name}"))
         }
     }
+}
 
-    #[doc(hidden)]
-    pub fn row(&self) -> Row<'_> {
+impl ToRow for Resource {
+    fn row(&self) -> Row<'_> {
         let cells = [
             Cell::Text(RowKind::Resource.as_str()),
             Cell::Text(&self.file),

@@ -2,7 +2,7 @@
 
 use super::cell::Cell;
 use super::fields::{OUTPUT, RowKind, STATE};
-use super::record::Row;
+use super::record::{Row, ToRow};
 use crate::mask::Masked;
 
 /// What a state says of itself, as it is stored.
@@ -29,9 +29,8 @@ pub struct State {
     pub outputs: Option<u64>,
 }
 
-impl State {
-    #[doc(hidden)]
-    pub fn row(&self) -> Row<'_> {
+impl ToRow for State {
+    fn row(&self) -> Row<'_> {
         let cells = [
             Cell::Text(RowKind::State.as_str()),
             Cell::Text(&self.file),
@@ -60,8 +59,8 @@ pub struct Output {
     pub value: Masked,
 }
 
-impl Output {
-    pub fn row(&self) -> Row<'_> {
+impl ToRow for Output {
+    fn row(&self) -> Row<'_> {
         let cells = [
             Cell::Text(RowKind::Output.as_str()),
             Cell::Text(&self.file),

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use super::cell::Cell;
 use super::fields::{RowKind, SUMMARY};
-use super::record::Row;
+use super::record::{Row, ToRow};
 
 /// What a plan says of itself, and how many changes it has.
 #[derive(Clone, Debug, Default)]
@@ -93,9 +93,8 @@ impl AddAssign for Counts {
     }
 }
 
-impl Summary {
-    #[doc(hidden)]
-    pub fn row(&self) -> Row<'_> {
+impl ToRow for Summary {
+    fn row(&self) -> Row<'_> {
         let counts = self.counts;
         let cells = [
             Cell::Text(RowKind::Summary.as_str()),

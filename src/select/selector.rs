@@ -6,7 +6,7 @@ use super::attributes::{AttributeSelector, Noise};
 use super::rows::RowSelector;
 use crate::error::Result;
 use crate::plan::Item;
-use crate::row::{Action, Cell, Row};
+use crate::row::{Action, Cell, Row, ToRow};
 
 #[derive(Default)]
 pub struct Selector {
