@@ -11,6 +11,7 @@ pub enum Generated {
     Bash,
     Zsh,
     Fish,
+    #[value(hide = true)]
     Man,
 }
 

@@ -21,8 +21,8 @@ struct CommonFlags {
     #[arg(short, long)]
     quiet: bool,
 
-    /// Print completions for a shell, or the first part of the man page
-    #[arg(long, value_name = "WHAT", exclusive = true, hide_short_help = true)]
+    /// Print completions for a shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
     generate: Option<Generated>,
 }
 

@@ -14,8 +14,13 @@ fn secrets<'a>(value: &'a Value, mask: &Value, found: &mut Vec<&'a str>) {
     let part = |own: &Value| if mask == true { json!(true) } else { own.clone() };
     match value {
         Value::String(text) if mask == true && text.len() >= 6 => found.push(text),
-        Value::Array(elements) => elements.iter().enumerate().for_each(|(index, element)| secrets(element, &part(&mask[index]), found)),
-        Value::Object(members) => members.iter().for_each(|(key, member)| secrets(member, &part(&mask[key]), found)),
+        Value::Array(elements) => elements
+            .iter()
+            .enumerate()
+            .for_each(|(index, element)| secrets(element, &part(&mask[index]), found)),
+        Value::Object(members) => {
+            members.iter().for_each(|(key, member)| secrets(member, &part(&mask[key]), found))
+        }
         _ => {}
     }
 }
@@ -24,15 +29,20 @@ fn secrets<'a>(value: &'a Value, mask: &Value, found: &mut Vec<&'a str>) {
 fn equal(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
-        (Value::Object(a), Value::Object(b)) => a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| equal(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| equal(a, b))
+        }
         _ => a == b,
     }
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut lines = text.lines().map(|line| serde_json::from_str(line).unwrap_or(Value::Null));
-    let [before, after, unknown, before_mask, after_mask, replace] = std::array::from_fn(|_| lines.next().unwrap_or_default());
+    let [before, after, unknown, before_mask, after_mask, replace] =
+        std::array::from_fn(|_| lines.next().unwrap_or_default());
     let change = json!({
         "actions": ["update"], "before": {"a": before}, "after": {"a": after}, "after_unknown": {"a": unknown},
         "before_sensitive": {"a": before_mask}, "after_sensitive": {"a": after_mask}, "replace_paths": replace,
@@ -40,7 +50,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let plan = json!({"resource_changes": [{"address": "a.b", "change": change}]}).to_string();
     let (mut options, mut attributes) = (PlanOptions::default(), Vec::new());
     options.threads = 1;
-    read_plan("-", Cursor::new(plan), &options, |change| attributes = change.attributes).expect("a plan");
+    read_plan("-", Cursor::new(plan), &options, |change| attributes = change.attributes)
+        .expect("a plan");
 
     let is_invisible = matches!(&attributes[..], [only] if only.change == Change::Invisible);
     assert!(!attributes.is_empty() && (equal(&before, &after) || !is_invisible));

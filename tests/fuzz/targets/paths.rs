@@ -2,7 +2,9 @@
 
 #![no_main]
 
-use tfpipe::internal::fuzzed::{Pattern, block_of, module_of, push_instance_key, push_key, push_label, shape_of};
+use tfpipe::internal::fuzzed::{
+    Pattern, block_of, module_of, push_instance_key, push_key, push_label, shape_of,
+};
 use tfpipe::internal::{Step, Template, parse_path};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -18,7 +20,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let above = path.clone();
     push_label(&mut path, "name", other);
     push_key(&mut path, other);
-    let steps = vec![Step::Key(one.into()), Step::Label("name".into(), other.into()), Step::Key(other.into())];
+    let steps = vec![
+        Step::Key(one.into()),
+        Step::Label("name".into(), other.into()),
+        Step::Key(other.into()),
+    ];
     assert_eq!(parse_path(&path), (steps, ""));
     assert!(Pattern::new(&above, false).covers(&path));
     assert!(above.ends_with('*') || Pattern::new(&path, false).goes_below(&above).is_some());

@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (early, late) = rest.split_at(rest.len() / 3);
     for scan in [Scanner::find_end, Scanner::portable] {
         let mut scanner = Scanner::OPENED;
-        let found = scan(&mut scanner, early).or_else(|| scan(&mut scanner, late).map(|end| early.len() + end));
+        let found = scan(&mut scanner, early)
+            .or_else(|| scan(&mut scanner, late).map(|end| early.len() + end));
         assert_eq!(found, expected);
     }
 
@@ -23,11 +24,19 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             }
             let mut ours = String::new();
             push_value(&mut ours, document.root());
-            assert_eq!(serde_json::from_str::<Value>(&ours).expect("what we write is JSON"), theirs);
+            assert_eq!(
+                serde_json::from_str::<Value>(&ours).expect("what we write is JSON"),
+                theirs
+            );
         }
         (Ok(_), Err(error)) => panic!("we refuse JSON: {error}"),
         // serde_json has limits of its own.
-        (Err(error), Ok(_)) => assert!(["out of range", "recursion limit"].iter().any(|limit| error.to_string().contains(limit)), "we accept: {error}"),
+        (Err(error), Ok(_)) => assert!(
+            ["out of range", "recursion limit"]
+                .iter()
+                .any(|limit| error.to_string().contains(limit)),
+            "we accept: {error}"
+        ),
         (Err(_), Err(_)) => {}
     }
 });

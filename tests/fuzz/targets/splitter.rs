@@ -42,6 +42,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut options = StateOptions::default();
     options.threads = 1;
     let _ = read_state("-", Cursor::new(bytes.to_vec()), &options, |instance| {
-        serde_json::from_str::<&serde_json::value::RawValue>(instance.values.as_json()).expect("values are JSON");
+        serde_json::from_str::<&serde_json::value::RawValue>(instance.values.as_json())
+            .expect("values are JSON");
     });
 });

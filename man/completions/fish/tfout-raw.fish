@@ -1,0 +1,28 @@
+complete -c tfout-raw -l format -d 'How to write all the outputs [default: ndjson]' -r -f -a "ndjson\t''
+csv\t''
+sh\t''
+dotenv\t''
+github\t''
+k8s-secret\t''
+k8s-configmap\t''"
+complete -c tfout-raw -l fields -d 'Only these fields of a row, in this order' -r
+complete -c tfout-raw -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfout-raw -l only -d 'Only these outputs; KEY=NAME renames one. A secret that is named exactly is written' -r
+complete -c tfout-raw -l exclude -d 'Not these outputs' -r
+complete -c tfout-raw -l prefix -d 'Put this before each key' -r
+complete -c tfout-raw -l name -d 'The name of the Kubernetes object' -r
+complete -c tfout-raw -l namespace -d 'Its namespace' -r
+complete -c tfout-raw -s o -l output -d 'Write to this file, mode 0600; github appends [default for github: $GITHUB_OUTPUT]' -r -F
+complete -c tfout-raw -l version-id -d 'Read this older version of an object in a bucket' -r
+complete -c tfout-raw -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
+complete -c tfout-raw -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfout-raw -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfout-raw -l all -d 'One row for each output, with secrets masked'
+complete -c tfout-raw -l show-sensitive -d 'Write secrets too'
+complete -c tfout-raw -l upper -d 'Put each key in upper case'
+complete -c tfout-raw -l all-workspaces -d 'Read every workspace of a working directory'
+complete -c tfout-raw -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfout-raw -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tfout-raw -s V -l version -d 'Print version'

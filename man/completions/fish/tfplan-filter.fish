@@ -1,0 +1,74 @@
+complete -c tfplan-filter -l action -d 'With one of these actions' -r -f -a "create\t''
+update\t''
+replace\t''
+delete\t''
+read\t''
+forget\t''
+no-op\t''
+import\t''
+move\t''
+other\t''"
+complete -c tfplan-filter -l address -d 'At or below this address, now or before a move' -r
+complete -c tfplan-filter -l type -d 'Of this resource type' -r
+complete -c tfplan-filter -l module -d 'In or below this module, such as module.net' -r
+complete -c tfplan-filter -l provider -d 'Of this provider, such as aws or hashicorp/aws' -r
+complete -c tfplan-filter -l reason -d 'With this reason, such as \'replace_because_*\'' -r
+complete -c tfplan-filter -l mode -d 'Of this mode' -r -f -a "managed\t''
+data\t''
+ephemeral\t''
+output\t''"
+complete -c tfplan-filter -l source -d 'From this list' -r -f -a "plan\t''
+drift\t''
+deferred\t''
+state\t''"
+complete -c tfplan-filter -l exclude -d 'Not at or below this address' -r
+complete -c tfplan-filter -l path -d 'At or below this path' -r
+complete -c tfplan-filter -l change -d 'With one of these kinds of change' -r -f -a "added\t''
+removed\t''
+modified\t''
+unknown\t''
+reordered\t''
+reformatted\t''
+sensitivity\t''
+invisible\t''
+blank\t''"
+complete -c tfplan-filter -l ignore -d 'Remove attributes at or below this path, and updates with no others' -r
+complete -c tfplan-filter -l ignore-change -d 'Likewise, by their kind of change' -r -f -a "added\t''
+removed\t''
+modified\t''
+unknown\t''
+reordered\t''
+reformatted\t''
+sensitivity\t''
+invisible\t''
+blank\t''"
+complete -c tfplan-filter -l format -d 'How to write rows' -r -f -a "ndjson\t''
+csv\t''"
+complete -c tfplan-filter -l fields -d 'Only these fields, in this order' -r
+complete -c tfplan-filter -l print -d 'A plain line for each row: a field, or a template such as -target={address}' -r
+complete -c tfplan-filter -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-filter -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfplan-filter -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfplan-filter -l destroys -d 'That destroy an object: deletes, replacements, and actions not known'
+complete -c tfplan-filter -l importing -d 'That import an object'
+complete -c tfplan-filter -l moved -d 'That move to a new address'
+complete -c tfplan-filter -s i -l ignore-case -d 'Patterns ignore case'
+complete -c tfplan-filter -s v -l invert-match -d 'The rows that these selectors do not select'
+complete -c tfplan-filter -l forces-replacement -d 'That force replacement'
+complete -c tfplan-filter -l sensitive -d 'That are sensitive'
+complete -c tfplan-filter -s a -l attributes -d 'One row for each changed attribute'
+complete -c tfplan-filter -s c -l count -d 'Only the number of rows'
+complete -c tfplan-filter -s 0 -l null -d 'End each of those lines with NUL, for xargs -0'
+complete -c tfplan-filter -l deny -d 'Exit 1 if any row is left'
+complete -c tfplan-filter -l require -d 'Exit 1 if no row is left'
+complete -c tfplan-filter -l allow-empty -d 'Let empty input pass --deny, though the command before may have died'
+complete -c tfplan-filter -l drift -d 'Add what changed outside Terraform'
+complete -c tfplan-filter -l unchanged -d 'Add the resources and outputs that do not change'
+complete -c tfplan-filter -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-filter -l summary -d 'One row for each plan: its counts, version and checks'
+complete -c tfplan-filter -l allow-errored -d 'Accept a plan that failed, which lists only part of its changes'
+complete -c tfplan-filter -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfplan-filter -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tfplan-filter -s V -l version -d 'Print version'

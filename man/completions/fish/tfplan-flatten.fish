@@ -1,0 +1,17 @@
+complete -c tfplan-flatten -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-flatten -l format -d 'How to write rows' -r -f -a "ndjson\t''
+csv\t''"
+complete -c tfplan-flatten -l fields -d 'Only these fields, in this order' -r
+complete -c tfplan-flatten -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfplan-flatten -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfplan-flatten -l drift -d 'Add what changed outside Terraform'
+complete -c tfplan-flatten -l unchanged -d 'Add the resources and outputs that do not change'
+complete -c tfplan-flatten -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-flatten -l summary -d 'One row for each plan: its counts, version and checks'
+complete -c tfplan-flatten -l allow-errored -d 'Accept a plan that failed, which lists only part of its changes'
+complete -c tfplan-flatten -s a -l attributes -d 'One row for each changed attribute'
+complete -c tfplan-flatten -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfplan-flatten -s h -l help -d 'Print help'
+complete -c tfplan-flatten -s V -l version -d 'Print version'

@@ -1,0 +1,13 @@
+complete -c tfplan-recurring -l log -d 'The log of an apply, from TF_LOG=WARN or finer, or TF_LOG=JSON; may be repeated' -r -F
+complete -c tfplan-recurring -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-recurring -l format -d 'How to write rows' -r -f -a "ndjson\t''
+csv\t''"
+complete -c tfplan-recurring -l fields -d 'Only these fields, in this order' -r
+complete -c tfplan-recurring -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfplan-recurring -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfplan-recurring -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-recurring -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfplan-recurring -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tfplan-recurring -s V -l version -d 'Print version'

@@ -1,0 +1,74 @@
+complete -c tfplan-view -l markdown -d 'Write Markdown, for a pull request or a job summary; - for stdout' -r -F
+complete -c tfplan-view -l max-bytes -d 'The most that the Markdown may take' -r
+complete -c tfplan-view -l html -d 'Write one HTML file that works offline; - for stdout' -r -F
+complete -c tfplan-view -l csv -d 'Write the rows as CSV; - for stdout' -r -F
+complete -c tfplan-view -l color -d 'When to use colour; auto honours NO_COLOR' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c tfplan-view -l title -d 'The report\'s heading' -r
+complete -c tfplan-view -l action -d 'With one of these actions' -r -f -a "create\t''
+update\t''
+replace\t''
+delete\t''
+read\t''
+forget\t''
+no-op\t''
+import\t''
+move\t''
+other\t''"
+complete -c tfplan-view -l address -d 'At or below this address, now or before a move' -r
+complete -c tfplan-view -l type -d 'Of this resource type' -r
+complete -c tfplan-view -l module -d 'In or below this module, such as module.net' -r
+complete -c tfplan-view -l provider -d 'Of this provider, such as aws or hashicorp/aws' -r
+complete -c tfplan-view -l reason -d 'With this reason, such as \'replace_because_*\'' -r
+complete -c tfplan-view -l mode -d 'Of this mode' -r -f -a "managed\t''
+data\t''
+ephemeral\t''
+output\t''"
+complete -c tfplan-view -l source -d 'From this list' -r -f -a "plan\t''
+drift\t''
+deferred\t''
+state\t''"
+complete -c tfplan-view -l exclude -d 'Not at or below this address' -r
+complete -c tfplan-view -l path -d 'At or below this path' -r
+complete -c tfplan-view -l change -d 'With one of these kinds of change' -r -f -a "added\t''
+removed\t''
+modified\t''
+unknown\t''
+reordered\t''
+reformatted\t''
+sensitivity\t''
+invisible\t''
+blank\t''"
+complete -c tfplan-view -l ignore -d 'Remove attributes at or below this path, and updates with no others' -r
+complete -c tfplan-view -l ignore-change -d 'Likewise, by their kind of change' -r -f -a "added\t''
+removed\t''
+modified\t''
+unknown\t''
+reordered\t''
+reformatted\t''
+sensitivity\t''
+invisible\t''
+blank\t''"
+complete -c tfplan-view -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-view -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfplan-view -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfplan-view -l pass -d 'Put the view on stderr, and the rows on stdout'
+complete -c tfplan-view -l no-pager -d 'Do not use $PAGER'
+complete -c tfplan-view -l full -d 'Fold nothing: every attribute, and every value whole'
+complete -c tfplan-view -s a -l attributes -d 'With --csv or --pass, one row for each changed attribute'
+complete -c tfplan-view -l destroys -d 'That destroy an object: deletes, replacements, and actions not known'
+complete -c tfplan-view -l importing -d 'That import an object'
+complete -c tfplan-view -l moved -d 'That move to a new address'
+complete -c tfplan-view -s i -l ignore-case -d 'Patterns ignore case'
+complete -c tfplan-view -s v -l invert-match -d 'The rows that these selectors do not select'
+complete -c tfplan-view -l forces-replacement -d 'That force replacement'
+complete -c tfplan-view -l sensitive -d 'That are sensitive'
+complete -c tfplan-view -l unchanged -d 'Add the resources and outputs that do not change'
+complete -c tfplan-view -l drift -d 'With --pass, pass on the drift too. Reports always have it'
+complete -c tfplan-view -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-view -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfplan-view -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tfplan-view -s V -l version -d 'Print version'

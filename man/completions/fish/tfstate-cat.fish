@@ -1,0 +1,19 @@
+complete -c tfstate-cat -l format -d 'How to write rows' -r -f -a "ndjson\t''
+csv\t''"
+complete -c tfstate-cat -l fields -d 'Only these fields, in this order' -r
+complete -c tfstate-cat -l get -d 'One value, with no quotes and no newline' -r
+complete -c tfstate-cat -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfstate-cat -l version-id -d 'Read this older version of an object in a bucket' -r
+complete -c tfstate-cat -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
+complete -c tfstate-cat -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfstate-cat -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfstate-cat -s a -l attributes -d 'One row for each leaf of each object'
+complete -c tfstate-cat -l meta -d 'One row for each state: its version, serial, lineage and counts'
+complete -c tfstate-cat -l raw -d 'The stored bytes, secrets and all'
+complete -c tfstate-cat -l show-sensitive -d 'Print secrets in clear'
+complete -c tfstate-cat -l all-workspaces -d 'Read every workspace of a working directory'
+complete -c tfstate-cat -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfstate-cat -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tfstate-cat -s V -l version -d 'Print version'

@@ -1,0 +1,17 @@
+complete -c tfstate-diff -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfstate-diff -l format -d 'How to write rows' -r -f -a "ndjson\t''
+csv\t''"
+complete -c tfstate-diff -l fields -d 'Only these fields, in this order' -r
+complete -c tfstate-diff -l version-id -d 'Read this older version of OLD, an object in a bucket' -r
+complete -c tfstate-diff -l new-version-id -d 'Likewise for NEW' -r
+complete -c tfstate-diff -l workspace -d 'Read this workspace of each working directory [default: the selected one]' -r
+complete -c tfstate-diff -l new-workspace -d 'But this one of NEW' -r
+complete -c tfstate-diff -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfstate-diff -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfstate-diff -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfstate-diff -s a -l attributes -d 'One row for each changed attribute'
+complete -c tfstate-diff -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfstate-diff -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tfstate-diff -s V -l version -d 'Print version'

@@ -1,0 +1,16 @@
+complete -c tfstate-gaps -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfstate-gaps -l format -d 'How to write rows' -r -f -a "ndjson\t''
+csv\t''"
+complete -c tfstate-gaps -l fields -d 'Only these fields, in this order' -r
+complete -c tfstate-gaps -l version-id -d 'Read this older version of an object in a bucket' -r
+complete -c tfstate-gaps -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
+complete -c tfstate-gaps -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfstate-gaps -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfstate-gaps -l by-type -d 'Siblings are all objects of one type'
+complete -c tfstate-gaps -l blanks -d '"", [] and {} are gaps too'
+complete -c tfstate-gaps -l all-workspaces -d 'Read every workspace of a working directory'
+complete -c tfstate-gaps -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfstate-gaps -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tfstate-gaps -s V -l version -d 'Print version'
