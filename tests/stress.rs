@@ -120,6 +120,28 @@ fn structure_inside_strings_and_nested_keys_fools_nothing() {
     }
 }
 
+#[test]
+fn a_mask_need_not_fit_its_value() {
+    let values = ["null", "1", r#""s""#, "[]", "[1]", "{}", r#"{"k":1}"#];
+    let masks = ["false", "true", "[true]", "[false,true]", r#"{"k":true}"#, r#"{"x":[true]}"#];
+    let mut entries = Vec::new();
+    for (before, after) in values.iter().flat_map(|before| values.map(|after| (before, after))) {
+        for (unknown, marked) in
+            masks.iter().flat_map(|unknown| masks.map(|marked| (unknown, marked)))
+        {
+            let change = format!(
+                r#""before":{{"a":{before}}},"after":{{"a":{after}}},"after_unknown":{{"a":{unknown}}},"after_sensitive":{{"a":{marked}}}"#
+            );
+            entries
+                .push(format!(r#"{{"address":"a.b","change":{{"actions":["update"],{change}}}}}"#));
+        }
+    }
+    let rows = feed("tfplan-flatten", format!(r#"{{"resource_changes":[{}]}}"#, entries.join(",")))
+        .ok()
+        .rows();
+    assert_eq!(rows.iter().filter(|row| row["attributes"] != json!([])).count(), entries.len());
+}
+
 fn nested(depth: usize, leaf: &str) -> String {
     format!("{}{leaf}{}", "[".repeat(depth), "]".repeat(depth))
 }

@@ -89,9 +89,9 @@ impl<'a> Cell<'a> {
         matches!(self, Cell::Flag(true)) || self.json() == Some("true")
     }
 
-    /// Whether it is an object or an array.
+    /// Whether it is an object or an array with something in it.
     pub fn is_collection(self) -> bool {
-        self.json().is_some_and(|json| json.starts_with(['{', '[']))
+        self.json().is_some_and(|json| json.len() > 2 && json.starts_with(['{', '[']))
     }
 
     /// The string that it holds, if it is one.

@@ -7,7 +7,7 @@ use super::attribute::{Attribute, Change, digest};
 use super::sides::{Shape, Sides};
 use crate::embedded::{Format, MAX_NESTING};
 use crate::json::{Value, join};
-use crate::mask::{Masked, Masker, Trail};
+use crate::mask::{Marked, Masked, Masker, Trail};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -161,19 +161,22 @@ impl Walk<'_> {
         }
     }
 
-    /// The sides are of different types. A mark below either cannot be placed on the other.
+    /// The sides are of different types, or one is a scalar and the other vacant.
     fn reshaped(&mut self, sides: Sides<'_>, place: Place) {
-        if sides.unknown.is_none() || sides.holds_marks() {
-            let hidden = !sides.shapes().contains(&Shape::Vacant)
-                && sides
-                    .both()
-                    .iter()
-                    .flatten()
-                    .any(|side| side.holds_marks() && side.value.width() > 0);
-            self.report(self.presence(sides), sides, hidden);
-        } else {
+        if sides.shapes().contains(&Shape::Vacant) {
+            self.report(self.presence(sides), sides, false);
+        } else if sides.unknown.is_some() && !sides.holds_marks() {
+            // Leaf by leaf, so that what is unknown can be told.
             self.compare(Sides { after: None, unknown: None, ..sides }, place);
             self.compare(Sides { before: None, ..sides }, place);
+        } else {
+            // A mark below one side cannot be placed on the other.
+            let is_marked_below = |side: &Marked<'_>| side.value.width() > 0 && side.holds_marks();
+            self.report(
+                Change::Modified,
+                sides,
+                sides.both().iter().flatten().any(is_marked_below),
+            );
         }
     }
 
