@@ -72,6 +72,13 @@ fn recurring_doubts_its_input() {
             .contains("oldest first")
     );
     assert_eq!(sh("tfplan-recurring binary/plan.json no-changes/plan.json").ok().stdout, "");
+    sh("tfplan-recurring terragrunt/json-out terragrunt/json-out").refuses(&["one configuration"]);
+    assert!(
+        sh(&format!("tfplan-recurring {PLANS} --log /dev/null"))
+            .exits(1)
+            .stderr
+            .contains("TF_LOG=WARN")
+    );
     sh("tfplan-recurring perpetual/plan-1.json").refuses(&["give both"]);
     sh(&format!("tfplan-recurring {PLANS} --log nowhere.log")).refuses(&["nowhere.log"]);
     assert_eq!(sh(&format!("tfplan-recurring {PLANS} errored/plan.json")).exits(2).rows().len(), 1);
@@ -273,4 +280,46 @@ fn gaps_look_inside_blocks_and_across_modules() {
     assert_eq!(gaps(""), usual);
     assert_eq!(gaps("--by-type"), format!("{usual}module.m[1].host.b token (sensitive)\n"));
     assert!(gaps("--blanks").contains("module.m[1].host.a note n\n"));
+}
+
+#[test]
+fn plans_differ_in_what_no_attribute_shows() {
+    let whole =
+        [json!({"status": "only-old", "path": null}), json!({"status": "only-new", "path": null})];
+    let replace = |size: &str| {
+        plan_of(&json!({"actions": ["delete", "create"], "before": {"n": 1, "size": size}, "after": {"n": 2, "size": size}}).to_string())
+    };
+    let comment = |first: &str| {
+        update_of(r#"{"d":"a: 1\n"}"#, &json!({"d": format!("{first}\na: 2\n")}).to_string())
+    };
+    for (old, new) in
+        [(replace("s"), replace("xl")), (comment("#cloud-config"), comment("#!/bin/sh"))]
+    {
+        assert_eq!(on_pair("tfplan-diff --fields status,path", old, new).exits(1).rows(), whole);
+    }
+    let untouched = |size: u32| {
+        update_of(
+            &json!({"n": 1, "size": size}).to_string(),
+            &json!({"n": 2, "size": size}).to_string(),
+        )
+    };
+    on_pair("tfplan-diff", untouched(1), untouched(2)).ok();
+
+    let invoking = |names: [&str; 2]| json!({"planned_values": {}, "action_invocations": names.map(|name| json!({"address": name}))});
+    on_pair(
+        "tfplan-diff",
+        invoking(["action.x.a", "action.x.b"]),
+        invoking(["action.x.b", "action.x.a"]),
+    )
+    .ok();
+    assert!(
+        on_pair(
+            "tfplan-diff",
+            invoking(["action.x.a", "action.x.b"]),
+            invoking(["action.x.a", "action.x.wipe"])
+        )
+        .exits(1)
+        .stderr
+        .contains("different actions")
+    );
 }

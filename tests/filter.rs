@@ -98,6 +98,7 @@ fn address_matches_where_a_resource_was_and_exclude_does_not() {
 
 #[test]
 fn a_selector_implies_what_it_needs_read() {
+    assert_eq!(sh("tfplan-filter --change blank --address terraform_data.shape_changes -ac lists/plan.json").ok().stdout, "3\n");
     assert_eq!(
         sh("tfplan-filter --action no-op --mode managed,data -c big/plan.json").ok().stdout,
         "191\n"
@@ -170,6 +171,8 @@ fn a_field_that_the_rows_lack_is_an_error() {
         .refuses(&["--destroys", "summary"]);
     sh("tfstate-cat actions/terraform.tfstate | tfplan-filter --type x --action delete")
         .refuses(&["--action", "instance"]);
+    sh("tfplan-filter --destroys --print adress lists/plan.json").refuses(&["`adress`"]);
+    sh("tfplan-filter -v --path tags --deny lists/plan.json").refuses(&["--action"]);
     sh("tfplan-filter --print path actions/plan.json").refuses(&["Add -a"]);
 }
 

@@ -361,6 +361,13 @@ fn a_blank_block_or_key_that_comes_or_goes_is_a_change() {
 #[test]
 fn inside_a_document_nothing_is_noise() {
     let doc = |text: &str| json!({"d": text}).to_string();
+    check("", &doc("a: 'yes'\n"), &doc("a: yes\n"), &[r#"modified d: "a: 'yes'\n" -> "a: yes\n""#]);
+    check(
+        "",
+        &doc("a: 0644\n"),
+        &doc("a: '0644'\n"),
+        &[r#"modified d: "a: 0644\n" -> "a: '0644'\n""#],
+    );
     check(
         "",
         &doc(r#"{"a":null,"b":{}}"#),

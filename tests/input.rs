@@ -37,6 +37,7 @@ fn wrong_input_is_named_with_its_remedy() {
 fn wrong_streams_are_named_too() {
     sh("gzip -c binary/plan.json | tfplan-flatten").refuses(&["stdin: byte 0", "gzip -dc"]);
     sh("tail -c +3 encodings/plan-utf16le.json | tfplan-flatten").refuses(&["UTF-16", "iconv"]);
+    sh("echo '[{}]' | tfplan-filter").refuses(&["jq -c '.[]'"]);
     sh("true | tfplan-flatten").refuses(&["empty"]);
     sh("(echo '[command]/usr/bin/terraform-bin show -json'; cat binary/plan.json) | tfplan-flatten").refuses(&["terraform_wrapper: false"]);
     sh("(cat binary/plan.json; echo '::debug::Terraform exited with code 0.') | tfplan-flatten")

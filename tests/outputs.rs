@@ -211,6 +211,7 @@ fn bad_keys_and_names_are_errors() {
     export("--format k8s-secret").refuses(&["--name"]);
     export("--format k8s-secret --name 'a\"b'").refuses(&["lower-case"]);
     assert_eq!(export("--format sh --only plain --only plane").exits(1).stdout, "");
+    assert_eq!(export("--all --only plane").exits(1).stdout, "");
     assert_eq!(export("--format sh --only 'z*'").exits(1).stdout, "");
     assert_eq!(
         export("--format sh --only 'bool_*' --exclude '*false' --prefix tf_ --upper").ok().stdout,

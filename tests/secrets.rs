@@ -229,3 +229,105 @@ fn a_state_prints_only_what_it_has_no_mark_for() {
         );
     }
 }
+
+fn update(
+    before: serde_json::Value,
+    after: serde_json::Value,
+    masks: [serde_json::Value; 2],
+) -> serde_json::Value {
+    json!({"actions": ["update"], "before": before, "after": after, "before_sensitive": masks[0], "after_sensitive": masks[1]})
+}
+
+#[test]
+fn a_copy_is_not_decoded_out_of_hiding() {
+    let wraps: [fn(&str) -> [String; 2]; 4] = [
+        |text| [(); 2].map(|()| json!({"k": text}).to_string()),
+        |text| [(); 2].map(|()| STANDARD.encode(text)),
+        |text| [format!(r#""k":"{text}""#), format!(r#"{{"k":"{text}"}}"#)],
+        |text| [text.to_owned(), format!("pin: {text}\n")],
+    ];
+    for wrap in wraps {
+        let [before, after] = ["11112222", "33334444"]
+            .map(wrap)
+            .map(|[secret, copy]| json!({"s": secret, "c": copy}));
+        let run = flatten("", update(before, after, [json!({"s": true}), json!({"s": true})]));
+        assert!(!run.stdout.contains("1111") && !run.stdout.contains("3333"), "{}", run.stdout);
+        assert!(attributes(&run.rows(), "a.b")[0].starts_with("modified c: "));
+    }
+}
+
+#[test]
+fn a_password_of_digits_is_a_password() {
+    let rows = feed(
+        "tfplan-flatten",
+        update_of(r#"{"c":"password: 1234\n"}"#, r#"{"c":"password: 5678\n"}"#),
+    )
+    .ok()
+    .rows();
+    assert_eq!(
+        attributes(&rows, "a.b"),
+        [format!("modified c{{yaml}}.password: {HIDDEN} -> {HIDDEN} *")]
+    );
+    let run = flatten(
+        "",
+        create(
+            json!({"c": "password: 1234\n", "n": 11112222, "s": "11112222"}),
+            json!({"s": true}),
+        ),
+    );
+    assert!(!run.stdout.contains("1234") && !run.stdout.contains("1111"), "{}", run.stdout);
+}
+
+#[test]
+fn what_the_other_side_hides_is_hidden_in_its_copies_too() {
+    let list = |value: &str| json!([{"name": "b", "v": "x"}, {"name": "a", "v": value}]);
+    for (before, after, mask) in [
+        (
+            list("CANARY-1-old"),
+            json!([list("CANARY-2-new")[1], list("")[0]]),
+            json!([{"v": true}, {}]),
+        ),
+        (json!({"k": "CANARY-1-old"}), json!(["CANARY-2-new"]), json!([true])),
+    ] {
+        let change = update(
+            json!({"a": before, "copy": "CANARY-1-old"}),
+            json!({"a": after, "copy": "gone"}),
+            [json!({}), json!({"a": mask})],
+        );
+        assert_eq!(canaries(&flatten("", change).stdout), [0; 0]);
+    }
+}
+
+#[test]
+fn mask_takes_a_path_as_any_tool_spells_it() {
+    let list = json!({"attributes": {"l": [{"name": "n", "key": "a", "v": "CANARY-1-a"}, {"name": "n", "key": "b"}]}});
+    let flat = json!({"index_key": 1, "attributes_flat": {"tags.k": "CANARY-2-a"}});
+    let state = json!({"version": 4, "outputs": {"db": {"value": "CANARY-3-a"}}, "resources": [{"type": "a", "name": "b", "instances": [list, flat]}]});
+    let printed = |command: &str| canaries(&feed(command, state.to_string()).ok().stdout);
+    assert_eq!(printed("tfstate-cat --mask 'l[key=a].v'"), [2]);
+    assert_eq!(printed("tfstate-cat -a --mask tags"), [1]);
+    assert_eq!(
+        [
+            printed("tfout-raw"),
+            printed("tfout-raw --mask db"),
+            printed("tfout-raw --mask output.db")
+        ],
+        [vec![3], vec![], vec![]]
+    );
+    for tool in ["tfplan-filter", "tfplan-view"] {
+        sh(&format!("tfplan-flatten binary/plan.json | {tool} --mask input"))
+            .refuses(&["--mask needs the plan itself"]);
+    }
+}
+
+#[test]
+fn a_gap_has_no_example_where_any_sibling_has_a_mark() {
+    let marked = json!({"index_key": 0, "attributes": {"k": null}, "sensitive_attributes": [[{"type": "get_attr", "value": "k"}]]});
+    let instances = [marked, json!({"index_key": 1, "attributes": {"k": "CANARY-1-a"}})];
+    let state =
+        json!({"version": 4, "resources": [{"type": "a", "name": "b", "instances": instances}]});
+    assert_eq!(
+        feed("tfstate-gaps --fields example", state.to_string()).ok().rows(),
+        [json!({"example": "(sensitive)"})]
+    );
+}

@@ -183,18 +183,22 @@ fn rows(flags: &Flags, format: Format, session: &mut Session) -> Result<Answer> 
     let (writer, choice) =
         (Writer { format, fields: flags.fields.clone(), per_attribute: false }, flags.choice());
     session.start_rows(&writer, Some(writer.header(RowKind::Output, &[])))?;
+    let (inputs, mut names) = (flags.source.inputs(&flags.arguments), Vec::new());
     session.each_of_states(
-        flags.source.inputs(&flags.arguments),
+        inputs,
         &flags.options(flags.show_sensitive),
         whole,
         |session, outputs| {
+            names.extend(outputs.iter().map(|output| output.name.clone()));
             choice
                 .choose(&outputs)
                 .iter()
                 .try_for_each(|chosen| session.emit_row(&writer, &chosen.output.row()))
         },
     )?;
-    Ok(Answer::Yes)
+    let lacking =
+        choice.lacking(names.iter().map(String::as_str)).filter(|_| !session.has_failed());
+    Ok(lacking.map_or(Answer::Yes, |why| session.refuse(&why)))
 }
 
 fn export(flags: &Flags, target: Target, session: &mut Session) -> Result<Answer> {
@@ -208,10 +212,8 @@ fn export(flags: &Flags, target: Target, session: &mut Session) -> Result<Answer
         return Ok(Answer::No);
     };
     let choice = flags.choice();
-    if let Some(name) = choice.lacking(&outputs) {
-        return Ok(
-            session.refuse(&missing(name, outputs.iter().map(|output| output.name.as_str())))
-        );
+    if let Some(why) = choice.lacking(outputs.iter().map(|output| output.name.as_str())) {
+        return Ok(session.refuse(&why));
     }
     let mut chosen = choice.choose(&outputs);
     let takes_secrets = flags.show_sensitive || target == Target::Secret;

@@ -64,9 +64,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let diff = PlanDiff { sides: [(&old, &flags.old), (&new, &flags.new)] };
     diff.rows(|row| session.emit_row(&writer, row))?;
     if diff.invocations_differ() {
-        return Ok(
-            session.refuse("the plans invoke different numbers of actions, which no row shows")
-        );
+        return Ok(session.refuse("the plans invoke different actions, which no row shows"));
     }
     Ok(Answer::no_if(session.rows > 0))
 }

@@ -110,7 +110,8 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
                 sift(&mut chunk, Item::Rows(vec![plan.row()]))?;
                 session.emit(chunk)
             }
-            Part::End(_) => Ok(()),
+            // A field that is misspelled is an error even if no row was left to show it.
+            Part::End(_) => writer.header(writer.change_kind(), &[]).map(drop),
         },
     )?;
     session.end_rows(&writer)?;

@@ -45,9 +45,17 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let writer = flags.output.writer(false);
     session.start_rows(&writer, Some(writer.header(RowKind::Attribute, &RECURRENCE)))?;
     session.outlive_reader();
+    if flags.plans.len() > 1 && flags.plans.iter().any(|plan| plan.is_dir()) {
+        return Err(usage("give the plans of one configuration: as files, or as one directory"));
+    }
     let mut warnings = ProviderWarnings::default();
     for log in session.watch(flags.log.iter().map(|log| Ok(Input::file(log)))) {
         warnings.read(log?)?;
+    }
+    if !flags.log.is_empty() && warnings.is_empty() {
+        session.warn(
+            "no log tells of an unexpected new value. Is it the log of an apply, with TF_LOG=WARN?",
+        );
     }
     let (mut options, mut history) = (flags.diff.with_digests(), History::default());
     options.drift = true;

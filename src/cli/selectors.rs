@@ -1,6 +1,6 @@
 //! The selector flags of tfplan-filter and tfplan-view.
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use super::flags::word;
 use crate::diff::Change;
@@ -11,10 +11,16 @@ use crate::select::{AttributeSelector, Noise, RowSelector, Selector};
 use crate::words::Word;
 
 const ATTRIBUTES: &str = "Select attributes";
+/// What `-v` inverts. Of none it would select nothing, and a gate would always pass.
+#[rustfmt::skip]
+const ROW_SELECTORS: [&str; 12] = [
+    "action", "destroys", "importing", "moved", "address", "resource_type", "module", "provider",
+    "reason", "mode", "source", "exclude",
+];
 const NOISE: &str = "Remove noise";
 
 #[derive(Args)]
-#[command(next_help_heading = "Select rows")]
+#[command(next_help_heading = "Select rows", group = ArgGroup::new("row selector").multiple(true).args(ROW_SELECTORS))]
 pub struct SelectorFlags {
     /// With one of these actions
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = word::<Action>())]
@@ -68,8 +74,8 @@ pub struct SelectorFlags {
     #[arg(short, long)]
     ignore_case: bool,
 
-    /// The rows that these selectors do not select
-    #[arg(short = 'v', long)]
+    /// The rows that these selectors do not select; for attributes, see --ignore
+    #[arg(short = 'v', long, requires = "row selector")]
     invert_match: bool,
 
     /// At or below this path
@@ -129,6 +135,7 @@ impl SelectorFlags {
         };
         options.unchanged |= !self.invert_match && self.action.contains(&Action::NoOp);
         options.drift |= !self.invert_match && self.source.contains(&Source::Drift);
+        options.diff.blanks |= self.change.contains(&Change::Blank);
         options.whole_resources = !selector.noise.is_empty();
         options.rows = plan::Rows::Accepted;
         selector

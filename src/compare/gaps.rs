@@ -26,6 +26,8 @@ pub struct Gaps {
     /// For each family of siblings and each path without its list steps, how many objects have a
     /// value there, and the first such value.
     values: HashMap<String, HashMap<String, (u64, Masked)>>,
+    /// Each family and path that some sibling marks. The others may not have their marks yet.
+    marked: HashSet<(String, String)>,
     lacking: Vec<Lacking>,
     /// The file and the number of the state.
     origin: Option<(String, u64)>,
@@ -55,6 +57,9 @@ impl Gaps {
         let (mut set, mut holes) = (HashSet::default(), Vec::new());
         object.open(|_, root, masker| {
             descend(root, masker, &mut |trail, value, _| {
+                if value.is_hidden() {
+                    self.marked.insert((family.clone(), shape_of(trail.as_str())));
+                }
                 if !value.value.is_blank() {
                     let shape = shape_of(trail.as_str());
                     if set.insert(shape.clone()) {
@@ -84,6 +89,7 @@ impl Gaps {
             return;
         }
         self.lacking.extend(later.lacking);
+        self.marked.extend(later.marked);
         for (family, values) in later.values {
             let known = self.values.entry(family).or_default();
             for (shape, (count, example)) in values {
@@ -96,12 +102,25 @@ impl Gaps {
         if self.origin != Some((state.file.clone(), state.document)) {
             return Ok(());
         }
+        let mut marked: HashMap<&str, Vec<&str>> = HashMap::default();
+        self.marked
+            .iter()
+            .for_each(|(family, shape)| marked.entry(family).or_default().push(shape));
+        let lies_within = |inner: &str, outer: &str| {
+            inner.strip_prefix(outer).is_some_and(|rest| {
+                rest.is_empty() || outer.is_empty() || rest.starts_with(['.', '['])
+            })
+        };
         for Lacking { instance, family, holes } in &self.lacking {
             for (path, value, own) in holes {
-                let known =
-                    self.values.get(family).and_then(|values| values.get(&shape_of(path.as_str())));
+                let shape = shape_of(path.as_str());
+                let known = self.values.get(family).and_then(|values| values.get(&shape));
                 if let Some((count, example)) = known.filter(|(count, _)| *count > u64::from(*own))
                 {
+                    let mut marks = marked.get(family.as_str()).into_iter().flatten();
+                    let is_secret =
+                        marks.any(|mark| lies_within(mark, &shape) || lies_within(&shape, mark));
+                    let example = if is_secret { &Masked::SENSITIVE } else { example };
                     take(&instance.gap_row(path, value, count - u64::from(*own), example))?;
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::diff::{Attribute, Change, Digest};
 use crate::error::Result;
@@ -17,7 +17,8 @@ pub const STATUS: [&str; 1] = ["status"];
 #[derive(Default)]
 pub struct Changes {
     pub(super) resources: Vec<Resource>,
-    invocations: u64,
+    /// In the order of the digests themselves.
+    invocations: Vec<Digest>,
 }
 
 impl Changes {
@@ -30,21 +31,29 @@ impl Changes {
     pub fn take(&mut self, part: Part<Changes, Summary>) {
         match part {
             Part::Batch(batch) => self.resources.extend(batch.resources),
-            Part::End(summary) => self.invocations += summary.counts.invocations,
+            Part::End(summary) => {
+                self.invocations.extend(summary.invocation_digests);
+                self.invocations.sort_unstable();
+            }
         }
     }
 
-    /// Each attribute of each change; a change with none comes once, without.
-    pub(super) fn entries(&self) -> impl Iterator<Item = (&Resource, Option<&Attribute>)> {
+    /// Each attribute of each change, and then the change as a whole.
+    fn entries_and_wholes(&self) -> impl Iterator<Item = (&Resource, Option<&Attribute>)> {
         self.resources.iter().flat_map(|resource| {
-            let none = resource.attributes.is_empty().then_some(None);
             resource
                 .attributes
                 .iter()
                 .map(Some)
-                .chain(none)
+                .chain([None])
                 .map(move |attribute| (resource, attribute))
         })
+    }
+
+    /// Each attribute of each change; a change with none comes once, without.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&Resource, Option<&Attribute>)> {
+        self.entries_and_wholes()
+            .filter(|(resource, attribute)| attribute.is_some() || resource.attributes.is_empty())
     }
 }
 
@@ -57,6 +66,8 @@ pub(super) struct Fact<'a> {
     deposed: Option<&'a str>,
     what: (Source, Action, &'a [String], Option<&'a str>, Digest),
     attribute: Option<(&'a str, Change, bool, [Digest; 2])>,
+    /// For the change as a whole, if it has attributes that might not tell all.
+    after: Option<Digest>,
 }
 
 impl<'a> Fact<'a> {
@@ -70,6 +81,8 @@ impl<'a> Fact<'a> {
             stack,
             address: &resource.address,
             deposed: resource.deposed.as_deref(),
+            after: (attribute.is_none() && !resource.attributes.is_empty())
+                .then_some(resource.after_digest),
             what: (*source, *action, actions, previous_address.as_deref(), *import_digest),
             attribute: attribute.map(|entry| {
                 (entry.path.as_str(), entry.change, entry.forces_replacement, entry.digests)
@@ -84,7 +97,7 @@ pub struct PlanDiff<'a> {
 }
 
 impl PlanDiff<'_> {
-    /// No row shows an action invocation, so they are only counted.
+    /// No row shows an action invocation, so it can only be said that they differ.
     pub fn invocations_differ(&self) -> bool {
         self.sides[0].0.invocations != self.sides[1].0.invocations
     }
@@ -93,7 +106,7 @@ impl PlanDiff<'_> {
     pub fn rows(&self, mut take: impl FnMut(&Row<'_>) -> Result<()>) -> Result<()> {
         let facts = |side: usize| {
             let (changes, root) = self.sides[side];
-            changes.entries().map(move |(resource, attribute)| {
+            changes.entries_and_wholes().map(move |(resource, attribute)| {
                 let stack = Path::new(&resource.file).strip_prefix(root).unwrap_or(Path::new(""));
                 (Fact::of(stack, resource, attribute), resource, attribute)
             })
@@ -119,6 +132,18 @@ impl PlanDiff<'_> {
                 }
             }
         }
+        // A change gets a row as a whole only if it has no attribute to show for the difference.
+        let shown: HashSet<_> = lone
+            .iter()
+            .filter_map(|&((stack, address, deposed, path), ..)| {
+                path.and(Some((stack, address, deposed)))
+            })
+            .collect();
+        lone.retain(|&((stack, address, deposed, path), resource, ..)| {
+            path.is_some()
+                || resource.attributes.is_empty()
+                || !shown.contains(&(stack, address, deposed))
+        });
         lone.sort_by_key(|&(place, ..)| place);
         lone.into_iter().try_for_each(|(_, resource, attribute, status)| {
             take(&resource.row().attribute_row(attribute).with(STATUS[0], Cell::Text(status)))

@@ -49,6 +49,10 @@ impl ProviderWarnings {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty()
+    }
+
     fn line(&mut self, line: &str) {
         let line = line.trim_start_matches('│').trim();
         if let Some(mut error) = self.error.take() {

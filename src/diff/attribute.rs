@@ -52,7 +52,7 @@ pub struct Attribute {
 
 /// Stands for real values in a comparison. Its key is drawn anew by each process, and it is
 /// never written, so it tells nothing of a secret.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(u64);
 
 pub fn digest<'a>(values: impl IntoIterator<Item = Option<Value<'a>>>) -> Digest {

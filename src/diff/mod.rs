@@ -5,11 +5,13 @@
 mod attribute;
 mod leaves;
 mod pairing;
+mod share;
 mod sides;
 mod similar_blocks;
 mod walk;
 
 pub use attribute::{Attribute, Change, Digest, digest};
 pub use leaves::descend;
+pub use share::share_marks;
 pub use sides::Sides;
 pub use walk::{Options, diff};

@@ -25,6 +25,19 @@ pub struct Element<'a> {
     pub unknown: Option<Value<'a>>,
 }
 
+impl<'a> Element<'a> {
+    pub fn all(list: Option<Marked<'a>>, unknown: Option<Value<'a>>) -> Vec<Element<'a>> {
+        let mut masks = unknown.into_iter().flat_map(Value::elements);
+        let elements = list.into_iter().flat_map(Marked::elements);
+        elements
+            .map(|marked| Element {
+                marked,
+                unknown: masks.next().filter(|mask| mask.holds_true()),
+            })
+            .collect()
+    }
+}
+
 /// The member that names the elements of some lists.
 #[derive(Clone, Copy)]
 pub struct Labels(Option<&'static str>);

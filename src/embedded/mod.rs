@@ -65,9 +65,11 @@ impl Format {
         look(document.root())
     }
 
-    /// Whether two texts with the same content have the same comments too.
-    pub fn has_same_comments(self, before: &str, after: &str) -> bool {
-        self != Format::Yaml || yaml::comments(before).eq(yaml::comments(after))
+    /// Whether two texts with the same content mean the same to every reader.
+    pub fn is_only_respelled(self, before: &str, after: &str) -> bool {
+        self != Format::Yaml
+            || (yaml::comments(before).eq(yaml::comments(after))
+                && yaml::disputed(before).eq(yaml::disputed(after)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Rewrites a YAML mapping or sequence as JSON, so that one diff serves both.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -29,6 +30,26 @@ pub fn comments(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).filter_map(|line| {
         if line.starts_with('#') { Some(line) } else { line.find(" #").map(|at| &line[at + 1..]) }
     })
+}
+
+/// The unquoted scalars that are strings here and something else in YAML 1.1, which Kubernetes and
+/// cloud-init read: `yes`, `0644`, `0x10`, `1:30`. To quote one is more than spelling.
+pub fn disputed(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let is_disputed = |text: &str| {
+        ["y", "n", "yes", "no", "on", "off"].iter().any(|word| word.eq_ignore_ascii_case(text))
+            || (text.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit())
+                && Number::from_text(text).is_none())
+    };
+    let scalars =
+        Parser::new_from_str(text).map_while(Result::ok).filter_map(
+            move |(event, _)| match event {
+                Event::Scalar(text, ScalarStyle::Plain, ..) if is_disputed(&text) => Some(text),
+                _ => None,
+            },
+        );
+    let mut scalars: Vec<Cow<'_, str>> = scalars.collect();
+    scalars.sort_unstable();
+    scalars.into_iter()
 }
 
 #[derive(Default)]

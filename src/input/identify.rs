@@ -54,6 +54,7 @@ pub enum Identity {
     // A later one outranks an earlier one: a plan has a `format_version` too.
     #[default]
     Unknown,
+    Array,
     ShownState,
     RawState,
     Rows,
@@ -99,6 +100,9 @@ impl Identity {
             Identity::ShownState | Identity::RawState => with_remedy(
                 "this is a state, not a plan. Read it with tfstate-cat. For a plan, name the saved \
                  plan file: `terraform show -json tfplan`",
+            ),
+            Identity::Array => with_remedy(
+                "this is a JSON array. If it holds rows, plans or states, take it apart on the way in: `jq -c '.[]' FILE |`",
             ),
             Identity::Rows => {
                 with_remedy("these are rows already. Read them with tfplan-filter or tfplan-view")

@@ -236,7 +236,7 @@ impl<L: Layout, Done> Feeder<'_, L, Done> {
                 if !(is_json || may_hold_anything && is_first) {
                     return Err(text.at(offset));
                 }
-                Some(Identity::Unknown)
+                Some(if first == b'[' { Identity::Array } else { Identity::Unknown })
             };
             match other {
                 Some(_) if self.discovered && is_first => return Ok(false),

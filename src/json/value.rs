@@ -82,6 +82,15 @@ impl<'a> Value<'a> {
         self.document.as_written(text)
     }
 
+    /// A string, or a number as it is spelled.
+    pub fn scalar_text(self) -> Option<&'a str> {
+        match self.kind() {
+            Kind::String(text) => Some(text),
+            Kind::Number(_) => Some(self.document.number_text(self.nodes().start)),
+            _ => None,
+        }
+    }
+
     /// A copy of a string that is not empty.
     pub fn to_name(self) -> Option<String> {
         self.as_str().filter(|text| !text.is_empty()).map(str::to_owned)

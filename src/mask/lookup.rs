@@ -30,9 +30,10 @@ impl Masker<'_> {
                 Step::SomeElement => return None,
                 Step::Document(step) => {
                     let format = Format::ALL.into_iter().find(|format| format.step() == step)?;
-                    return format.open(at.value.as_str()?, |document| {
-                        let mut marks = Marks::new(Some(document));
-                        marks.guess("");
+                    let text = at.value.as_str()?;
+                    return format.open(text, |document| {
+                        let marks = Marks::of_document(document);
+                        let covered = covered || !self.may_open(text, document);
                         self.within(&[&marks]).look_below(
                             marks.root()?,
                             &steps[done + 1..],

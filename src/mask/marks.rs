@@ -37,6 +37,20 @@ impl<'a> Marks<'a> {
         self.root.map(|value| self.marked(value))
     }
 
+    /// The marks of an embedded document, which has only names to go by. In YAML a password of
+    /// digits is a number, so numbers count.
+    pub fn of_document(document: Value<'a>) -> Marks<'a> {
+        let mut marks = Marks::new(Some(document));
+        for (key, value) in document.descendants().flat_map(Value::written_members) {
+            if value.scalar_text().is_some_and(|text| !text.is_empty())
+                && names::is_secret(key.as_bytes())
+            {
+                marks.set(value, HIDDEN);
+            }
+        }
+        marks
+    }
+
     /// Applies a mask such as `after_sensitive`. Where it marks something that this side lacks,
     /// as an unknown value, the `other` side's value at that place is hidden instead.
     pub fn declare(&mut self, mask: Value<'_>, other: &mut Marks<'_>) {
@@ -129,6 +143,16 @@ impl<'a> Marks<'a> {
         }
     }
 
+    /// Hides what `patterns` match in an output. One that names the output hides all of it.
+    pub fn hide_matches_in_output(&mut self, patterns: &[Pattern], name: &str) {
+        let names_it =
+            |pattern: &Pattern| pattern.matches(name) || pattern.matches(&format!("output.{name}"));
+        match self.root {
+            Some(root) if patterns.iter().any(names_it) => self.set(root, HIDDEN),
+            _ => self.hide_matches(patterns, "value"),
+        }
+    }
+
     /// Hides what `patterns` match, the root being at `path`.
     pub fn hide_matches(&mut self, patterns: &[Pattern], path: &str) {
         let Some(root) = self.root.filter(|_| !patterns.is_empty()) else { return };
@@ -138,16 +162,9 @@ impl<'a> Marks<'a> {
         });
     }
 
-    /// Hides on each side what is hidden at the same place on the other, so that its copies go too.
-    pub fn share(&mut self, other: &mut Marks<'_>) {
-        if let (Some(ours), Some(theirs)) = (self.root, other.root) {
-            for (target, flag) in self.marked(ours).project(theirs, false) {
-                other.set_node(target, flag);
-            }
-            for (target, flag) in other.marked(theirs).project(ours, false) {
-                self.set_node(target, flag);
-            }
-        }
+    /// Hides the values at these [`Value::nodes`].
+    pub fn hide_nodes(&mut self, nodes: &[usize]) {
+        nodes.iter().for_each(|&node| self.set_node(node, HIDDEN));
     }
 
     /// Gives a provider's unmarked copies, such as `tags_all`, the marks of what they copy.
@@ -155,14 +172,14 @@ impl<'a> Marks<'a> {
         let Some(root) = self.root.filter(|_| !self.flags.is_empty()) else { return };
         for &(original, copy) in names::copies_in(resource_type) {
             if let [Some(original), Some(copy)] = root.pick([original, copy]) {
-                for (target, flag) in self.marked(original).project(copy, true) {
-                    self.set_node(target, flag);
-                }
+                let mut projected = Vec::new();
+                self.marked(original).project(copy, &mut projected);
+                projected.into_iter().for_each(|(node, flag)| self.set_node(node, flag));
             }
         }
     }
 
-    /// Every string that a mark covers.
+    /// The text of every string and number that a mark covers.
     pub(super) fn secrets(&self) -> Vec<&'a str> {
         let mut secrets = Vec::new();
         if let Some(root) = self.root.filter(|_| !self.flags.is_empty()) {
@@ -174,7 +191,7 @@ impl<'a> Marks<'a> {
     fn collect(&self, value: Value<'a>, covered: bool, secrets: &mut Vec<&'a str>) {
         let covered = covered || self.marked(value).is_hidden();
         if covered || self.marked(value).holds_marks() {
-            secrets.extend(value.as_str().filter(|_| covered));
+            secrets.extend(value.scalar_text().filter(|_| covered));
             for child in value.written_members().map(|(_, member)| member).chain(value.elements()) {
                 self.collect(child, covered, secrets);
             }
@@ -244,6 +261,11 @@ impl<'a> Marked<'a> {
         self.flags().iter().any(|&flag| flag != 0)
     }
 
+    /// Whether it is a container, and it or something in it is marked.
+    pub fn is_marked_below(self) -> bool {
+        self.value.width() > 0 && self.holds_marks()
+    }
+
     /// Writes the marks as a mask, which [`Marks::declare`] would put back.
     pub fn push_mask(self, out: &mut String) {
         if self.is_hidden() || !self.holds_marks() {
@@ -268,28 +290,19 @@ impl<'a> Marked<'a> {
         declared(self.flags()) == declared(other.flags())
     }
 
-    /// The nodes of `target` that lie where this value has marks, each with the flag to give it.
-    /// Positions in a list of several mean something only in a `copy`.
-    fn project(self, target: Value<'_>, copy: bool) -> Vec<(usize, u8)> {
-        let mut projected = Vec::new();
-        self.project_into(target, copy, &mut projected);
-        projected
-    }
-
-    fn project_into(self, target: Value<'_>, copy: bool, projected: &mut Vec<(usize, u8)>) {
+    /// Adds the nodes of `copy` that lie where this value has marks, each with the flag to give it.
+    fn project(self, copy: Value<'_>, projected: &mut Vec<(usize, u8)>) {
         if self.is_unprintable() {
-            projected.push((target.nodes().start, self.flags()[0] & !DECLARED));
+            projected.push((copy.nodes().start, self.flags()[0] & !DECLARED));
         } else if self.holds_marks() {
-            for (_, sides) in join([Some(self.value), Some(target)]) {
-                if let [Some(ours), Some(target)] = sides {
-                    self.child(ours).project_into(target, copy, projected);
+            for (_, members) in join([Some(self.value), Some(copy)]) {
+                if let [Some(original), Some(copy)] = members {
+                    self.child(original).project(copy, projected);
                 }
             }
-            if copy || (self.value.width(), target.width()) == (1, 1) {
-                for (ours, target) in self.elements().zip(target.elements()) {
-                    ours.project_into(target, copy, projected);
-                }
-            }
+            self.elements()
+                .zip(copy.elements())
+                .for_each(|(original, copy)| original.project(copy, projected));
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::copies::{Copies, blot_out};
 use super::marks::{Marked, Marks};
 use super::masked::{HIDDEN, Masked};
@@ -145,6 +147,16 @@ impl<'a> Masker<'a> {
             Kind::Object => {
                 self.push_members(json, marked, sensitive, |key| self.without_copies(key))
             }
+            Kind::Number(_)
+                if self.knows_secrets
+                    && marked
+                        .value
+                        .scalar_text()
+                        .is_some_and(|text| !self.copies_in(text).is_empty()) =>
+            {
+                *sensitive = true;
+                json.push_str(Masked::SENSITIVE.as_json());
+            }
             Kind::Null | Kind::Bool(_) | Kind::Number(_) => push_value(json, marked.value),
         }
     }
@@ -168,6 +180,21 @@ impl<'a> Masker<'a> {
     #[inline]
     pub(super) fn without_copies<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if self.knows_secrets { blot_out(text, self.copies_in(text)) } else { Cow::Borrowed(text) }
+    }
+
+    /// Whether the copies in a string can still be found once it is opened as this document. One
+    /// that is the document itself, spans its tokens or is a number in it cannot.
+    pub fn may_open(&self, text: &str, document: Value<'_>) -> bool {
+        let inside = || {
+            document
+                .descendants()
+                .filter_map(Value::as_str)
+                .flat_map(|text| self.copies_in(text).into_iter().map(|copy| &text[copy]))
+        };
+        !self.knows_secrets || {
+            let found: HashSet<&str> = inside().collect();
+            self.copies_in(text).into_iter().all(|copy| found.contains(&text[copy]))
+        }
     }
 
     fn copies_in(&self, text: &str) -> Vec<Range<usize>> {
@@ -206,8 +233,7 @@ impl<'a> Masker<'a> {
 
     fn dig_in(&self, format: Format, text: &str, nesting: usize, buried: &mut Vec<String>) -> bool {
         let look = |document: Value<'_>| {
-            let mut marks = Marks::new(Some(document));
-            marks.guess("");
+            let marks = Marks::of_document(document);
             buried.extend(marks.secrets().into_iter().filter(|&s| s != HIDDEN).map(str::to_owned));
             for text in document.descendants().filter_map(Value::as_str) {
                 buried.extend(self.copies_in(text).into_iter().map(|copy| text[copy].to_owned()));

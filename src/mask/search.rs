@@ -17,15 +17,16 @@ pub fn search(
     patterns: &[Pattern],
     mark: &mut dyn FnMut(Value<'_>, Found),
 ) {
-    // An element can be named by its index or by its label.
-    for labelled in [false, true] {
-        Search { patterns, labelled, path: path.to_owned(), documents: 0 }.below(root, mark);
+    // An element can be named by its index or by any label.
+    for label_key in LABEL_KEYS.map(Some).into_iter().chain([None]) {
+        Search { patterns, label_key, path: path.to_owned(), documents: 0 }.below(root, mark);
     }
 }
 
 struct Search<'p> {
     patterns: &'p [Pattern],
-    labelled: bool,
+    /// The label to prefer; none for indexes.
+    label_key: Option<&'static str>,
     path: String,
     documents: usize,
 }
@@ -37,13 +38,20 @@ impl Search<'_> {
             return mark(value, Found::Itself);
         }
         for (key, member) in value.members() {
+            // The flat keys of an old state are paths themselves.
+            if length == 0 && self.patterns.iter().any(|pattern| pattern.covers(key)) {
+                mark(member, Found::Itself);
+            }
             path::push_key(&mut self.path, key);
             self.below(member, mark);
             self.path.truncate(length);
         }
         for (index, element) in value.elements().enumerate() {
-            let label = |key: &&'static str| Some((*key, element.get(key)?.as_str()?));
-            match LABEL_KEYS.iter().filter(|_| self.labelled).find_map(label) {
+            let label = |key: &'static str| Some((key, element.get(key)?.as_str()?));
+            match self
+                .label_key
+                .and_then(|first| label(first).or_else(|| LABEL_KEYS.into_iter().find_map(label)))
+            {
                 Some((key, label)) => path::push_label(&mut self.path, key, label),
                 None => path::push_index(&mut self.path, index),
             }

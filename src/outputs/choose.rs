@@ -26,10 +26,12 @@ impl Choice {
         })
     }
 
-    /// The first name that `--only` spells out and no output has.
-    pub fn lacking(&self, outputs: &[Output]) -> Option<&str> {
-        let names = self.wanted().filter(|(key, name)| key.is_some() || !name.contains(['*', '?']));
-        names.map(|(_, name)| name).find(|&name| outputs.iter().all(|output| output.name != name))
+    /// What to say if `--only` spells out a name that is not among `names`.
+    pub fn lacking<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Option<String> {
+        let exact = self.wanted().filter(|(key, name)| key.is_some() || !name.contains(['*', '?']));
+        let absent =
+            exact.map(|(_, name)| name).find(|&wanted| names.clone().all(|name| name != wanted))?;
+        Some(missing(absent, names))
     }
 
     /// A key that `--only` gives stands as it is, and takes the place of the usual one.

@@ -44,9 +44,6 @@ impl<'a> Planned<'a> {
                 "importing",
             ]);
         resource.importing = importing.is_some();
-        if options.diff.digests {
-            resource.import_digest = digest([importing]);
-        }
         set_action(&mut resource, actions)?;
         count(&resource, counts);
         if resource.action == Action::NoOp && !options.unchanged {
@@ -67,6 +64,10 @@ impl<'a> Planned<'a> {
         let mut compared = Compared::new([before, after], &resource, &options.rules);
         (compared.unknown, compared.replace_paths) = (unknown, replace_paths);
         compared.describe(&mut resource);
+        if options.diff.digests {
+            resource.import_digest = digest([importing]);
+            resource.after_digest = compared.digest(resource.action);
+        }
         Ok(Some(Planned { resource, compared, options }))
     }
 

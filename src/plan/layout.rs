@@ -8,10 +8,11 @@ use memchr::memchr;
 use super::glance::may_be_shown;
 use super::notices::read_check;
 use super::read::{Options, Rows};
-use crate::error::Result;
+use crate::diff::digest;
+use crate::error::{Result, usage};
 use crate::input::stream::{Feed, Layout};
 use crate::input::{GLANCE, Identity, Wanted, is_outputs, read_format_version};
-use crate::json::{Kept, Piece, RawMembers, Splitter, on_one_line};
+use crate::json::{Kept, Parser, Piece, RawMembers, Splitter, on_one_line};
 use crate::row::{Source, Summary, looks_like_row, resource_key};
 
 pub enum Section {
@@ -77,6 +78,11 @@ impl Layout for PlanLayout<'_> {
 impl PlanLayout<'_> {
     /// Feeds rows for as long as objects follow.
     fn split_rows(&self, splitter: &mut Splitter<'_>, feed: &mut dyn Feed<Self>) -> Result<()> {
+        if !self.0.rules.paths.is_empty() {
+            return Err(usage(
+                "--mask needs the plan itself, and these are rows. Give it to the tool that reads the plan",
+            ));
+        }
         let mut last_key = None;
         while splitter.peek()? == Some(b'{') {
             let row = splitter.take()?;
@@ -132,6 +138,14 @@ impl Walk {
             "resource_changes" => self.lists_changes = changes(Source::Plan, true)? > 0,
             "resource_drift" => summary.counts.drift = changes(Source::Drift, options.drift)?,
             "deferred_changes" => summary.counts.deferred = changes(Source::Deferred, true)?,
+            "action_invocations" if options.diff.digests => splitter.elements(|splitter| {
+                let (entry, mut parser) = (splitter.take()?, Parser::default());
+                let invocation =
+                    parser.parse(entry.bytes).map_err(|error| error.at(entry.offset))?;
+                summary.invocation_digests.push(digest([Some(invocation.root())]));
+                summary.counts.invocations += 1;
+                Ok(())
+            })?,
             "action_invocations" => summary.counts.invocations = changes(Source::Plan, false)?,
             "output_changes" => {
                 splitter.members(|splitter, name| self.output(name, splitter.take()?, feed))?

@@ -2,8 +2,8 @@
 
 use super::action::Action;
 use super::resource::Resource;
-use crate::diff::{self, Attribute, Sides};
-use crate::json::Value;
+use crate::diff::{self, Attribute, Digest, Sides, digest};
+use crate::json::{Value, join};
 use crate::mask::{Marked, Marks, Masked, Masker, Rules, Trail};
 use crate::path::PathTree;
 
@@ -21,10 +21,14 @@ impl<'a> Compared<'a> {
     /// Adds to the marks that each side came with those that follow from them and from `rules`.
     pub fn new(mut sides: [Marks<'a>; 2], resource: &Resource, rules: &'a Rules) -> Compared<'a> {
         let root = if resource.mode == "output" { "value" } else { "" };
+        for side in &mut sides {
+            match &resource.name {
+                Some(name) if !root.is_empty() => side.hide_matches_in_output(&rules.paths, name),
+                _ => side.hide_matches(&rules.paths, root),
+            }
+        }
         let [before, after] = &mut sides;
-        before.hide_matches(&rules.paths, root);
-        after.hide_matches(&rules.paths, root);
-        before.share(after);
+        diff::share_marks(before, after);
         for side in &mut sides {
             side.inherit(resource.resource_type.as_deref().unwrap_or_default());
         }
@@ -62,6 +66,20 @@ impl<'a> Compared<'a> {
         resource.resource_group = show(group);
         resource.location = show(location.or(region));
         resource.id = show(id);
+    }
+
+    /// Of all that apply would write, which is more than the attributes show: comments in a
+    /// document, and what a replacement keeps as it was.
+    pub fn digest(&self, action: Action) -> Digest {
+        let [before, after] = self.roots().map(|root| Some(root?.value));
+        if action != Action::Update || !self.root.is_empty() {
+            return digest([after, self.unknown]);
+        }
+        let written = join([before, after]).filter_map(|(_, sides)| match sides {
+            [Some(old), Some(new)] if old.equals(new) || (old.is_blank() && new.is_blank()) => None,
+            [_, new] => Some(new),
+        });
+        digest(written)
     }
 
     /// The attributes that `action` changes.

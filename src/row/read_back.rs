@@ -115,6 +115,7 @@ impl Summary {
                 .map(check)
                 .collect::<Option<_>>()
                 .ok_or_else(not_a_row)?,
+            ..Summary::default()
         })
     }
 }

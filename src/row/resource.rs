@@ -81,8 +81,9 @@ pub struct Resource {
     pub deposed: Option<String>,
     /// What changes in it.
     pub attributes: Vec<Attribute>,
-    /// Of what it is imported from, if the diff was asked for digests.
+    /// Of what it is imported from, and of what apply would write, if the diff was asked for digests.
     pub(crate) import_digest: Digest,
+    pub(crate) after_digest: Digest,
 }
 
 impl Resource {
@@ -113,6 +114,7 @@ impl Resource {
             deposed: None,
             attributes: Vec::new(),
             import_digest: Digest::default(),
+            after_digest: Digest::default(),
         }
     }
 

@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 use super::cell::Cell;
 use super::fields::{RowKind, SUMMARY};
 use super::record::{Row, ToRow};
+use crate::diff::Digest;
 
 /// What a plan says of itself, and how many changes it has.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +33,8 @@ pub struct Summary {
     pub errored: Option<bool>,
     /// The checks that fail, error or are unknown.
     pub checks: Vec<Check>,
+    /// Of each action to invoke, if the diff was asked for digests.
+    pub(crate) invocation_digests: Vec<Digest>,
 }
 
 /// How many changes a plan has. The first four are those of Terraform's `Plan:` line.

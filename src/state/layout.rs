@@ -101,7 +101,7 @@ impl Walk<'_> {
             _ if !self.is_readable() => splitter.skip()?,
             ("outputs", Some(b'{')) => self.keep_outputs(splitter)?,
             ("resources", Some(b'['))
-                if self.takes != Takes::Outputs && self.holds(splitter, "instances")? =>
+                if self.holds(splitter, "instances")? && self.takes != Takes::Outputs =>
             {
                 splitter.elements(|splitter| nested::resource(splitter, self.feed))?;
             }

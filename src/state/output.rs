@@ -26,7 +26,7 @@ impl<'a> StoredOutput<'a> {
         let mut marks = Marks::new(if stored.is_object() { value } else { Some(stored) });
         marks.flag_output(name, sensitive.is_some_and(Value::is_true), true);
         marks.guess("");
-        marks.hide_matches(&rules.paths, "value");
+        marks.hide_matches_in_output(&rules.paths, name);
         StoredOutput { name, origin, marks, value_type, rules }
     }
 

@@ -55,7 +55,7 @@ complete -c tfplan-filter -l destroys -d 'That destroy an object: deletes, repla
 complete -c tfplan-filter -l importing -d 'That import an object'
 complete -c tfplan-filter -l moved -d 'That move to a new address'
 complete -c tfplan-filter -s i -l ignore-case -d 'Patterns ignore case'
-complete -c tfplan-filter -s v -l invert-match -d 'The rows that these selectors do not select'
+complete -c tfplan-filter -s v -l invert-match -d 'The rows that these selectors do not select; for attributes, see --ignore'
 complete -c tfplan-filter -l forces-replacement -d 'That force replacement'
 complete -c tfplan-filter -l sensitive -d 'That are sensitive'
 complete -c tfplan-filter -s a -l attributes -d 'One row for each changed attribute'

@@ -63,7 +63,7 @@ complete -c tfplan-view -l destroys -d 'That destroy an object: deletes, replace
 complete -c tfplan-view -l importing -d 'That import an object'
 complete -c tfplan-view -l moved -d 'That move to a new address'
 complete -c tfplan-view -s i -l ignore-case -d 'Patterns ignore case'
-complete -c tfplan-view -s v -l invert-match -d 'The rows that these selectors do not select'
+complete -c tfplan-view -s v -l invert-match -d 'The rows that these selectors do not select; for attributes, see --ignore'
 complete -c tfplan-view -l forces-replacement -d 'That force replacement'
 complete -c tfplan-view -l sensitive -d 'That are sensitive'
 complete -c tfplan-view -l unchanged -d 'Add the resources and outputs that do not change'

@@ -2,6 +2,7 @@
 
 use super::{Place, Walk};
 use crate::diff::attribute::Change;
+use crate::diff::share::share_marks;
 use crate::diff::sides::Sides;
 use crate::embedded::Format;
 use crate::json::Value;
@@ -20,7 +21,10 @@ impl Walk<'_> {
         format.open(old, |before| {
             format.open(new, |after| {
                 // A repeated key would hide the changes of its earlier value.
-                (!repeats_a_key(before) && !repeats_a_key(after)).then(|| {
+                let opens = |text, document| {
+                    !repeats_a_key(document) && self.masker.may_open(text, document)
+                };
+                (opens(old, before) && opens(new, after)).then(|| {
                     self.trail.push_document(format);
                     self.inside([before, after], sides.replace.is_some());
                     self.trail.back_to(place);
@@ -28,7 +32,7 @@ impl Walk<'_> {
             })
         })?;
         if self.attributes.len() == listed {
-            let same = format.has_same_comments(old, new);
+            let same = format.is_only_respelled(old, new);
             self.report(if same { Change::Reformatted } else { Change::Modified }, sides, false);
         }
         Some(())
@@ -36,12 +40,11 @@ impl Walk<'_> {
 
     fn inside(&mut self, documents: [Value<'_>; 2], forces_replacement: bool) {
         let [mut before, mut after] = documents.map(|document| {
-            let mut marks = Marks::new(Some(document));
-            marks.guess("");
+            let mut marks = Marks::of_document(document);
             marks.hide_matches(&self.masker.rules.paths, self.trail.as_str());
             marks
         });
-        before.share(&mut after);
+        share_marks(&mut before, &mut after);
         let (masker, listed) = (self.masker.within(&[&before, &after]), self.attributes.len());
         let (trail, attributes) = (&mut *self.trail, &mut *self.attributes);
         Walk {

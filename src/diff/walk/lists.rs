@@ -4,13 +4,12 @@ use super::{Place, Walk};
 use crate::diff::attribute::Change;
 use crate::diff::pairing::{Element, Pairing};
 use crate::diff::sides::Sides;
-use crate::json::Value;
-use crate::mask::{Marked, Masked};
+use crate::mask::Masked;
 
 impl Walk<'_> {
     pub(super) fn lists(&mut self, sides: Sides<'_>) {
-        let old = elements(sides.before, None);
-        let new = elements(sides.after, sides.unknown);
+        let old = Element::all(sides.before, None);
+        let new = Element::all(sides.after, sides.unknown);
         if new.is_empty() && sides.unknown.is_some() {
             return self.report(Change::Unknown, sides, false);
         }
@@ -83,12 +82,4 @@ impl Walk<'_> {
             .map(|order| Masked::list(order.iter().map(&mut label)));
         self.push(Change::Reordered, sides, labels, sensitive);
     }
-}
-
-fn elements<'a>(list: Option<Marked<'a>>, unknown: Option<Value<'a>>) -> Vec<Element<'a>> {
-    let mut masks = unknown.into_iter().flat_map(Value::elements);
-    let elements = list.into_iter().flat_map(Marked::elements);
-    elements
-        .map(|marked| Element { marked, unknown: masks.next().filter(|mask| mask.holds_true()) })
-        .collect()
 }

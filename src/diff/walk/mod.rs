@@ -171,11 +171,10 @@ impl Walk<'_> {
             self.compare(Sides { before: None, ..sides }, place);
         } else {
             // A mark below one side cannot be placed on the other.
-            let is_marked_below = |side: &Marked<'_>| side.value.width() > 0 && side.holds_marks();
             self.report(
                 Change::Modified,
                 sides,
-                sides.both().iter().flatten().any(is_marked_below),
+                sides.both().into_iter().flatten().any(Marked::is_marked_below),
             );
         }
     }
