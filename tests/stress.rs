@@ -214,16 +214,17 @@ fn bombs_are_compared_as_plain_strings() {
 /// At a tenth of their size, which a debug build takes in seconds; `cargo bench` has the rest.
 #[test]
 fn extremes_give_the_right_rows() {
-    let expected: [fn(usize) -> (&'static str, usize); 7] = [
-        |_| ("modified", 1),
-        |_| ("modified", 1),
-        |size| ("modified", 2 * size),
-        |_| ("added", 3),
-        |_| ("reordered", 1),
-        |size| ("modified", size),
-        |size| ("added", size),
+    // The kind of change, and how many rows: a fixed number, and so many for each unit of size.
+    let expected = [
+        ("modified", 1, 0),
+        ("modified", 1, 0),
+        ("modified", 0, 2),
+        ("added", 3, 0),
+        ("reordered", 1, 0),
+        ("modified", 0, 1),
+        ("added", 0, 1),
     ];
-    for (extreme, expected) in extremes::ALL.iter().zip(expected) {
+    for (extreme, (change, fixed, each)) in extremes::ALL.iter().zip(expected) {
         let size = extreme.size / 10;
         let run =
             feed("tfplan-filter -a --print '{change} {before} {after}'", (extreme.plan)(size)).ok();
@@ -231,7 +232,7 @@ fn extremes_give_the_right_rows() {
             run.stdout.lines().map(|line| line.split(' ').next().unwrap()).collect();
         let counts: Vec<(&str, usize)> =
             kinds.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
-        assert_eq!(counts, [expected(size)], "{}", extreme.name);
+        assert_eq!(counts, [(change, fixed + each * size)], "{}", extreme.name);
         assert!(!run.stdout.contains("CANARY"));
     }
 }
