@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
-    Answer, Chunk, Input, MaskFlags, Part, RowFlags, RowKind, Session, SourceFlags, StateOptions,
-    Stored, Takes, ToRow, only_value, run_tool, usage,
+    Answer, Chunk, MaskFlags, Part, RowFlags, RowKind, Session, SourceFlags, StateOptions, Stored,
+    Takes, ToRow, run_tool,
 };
 
 #[global_allocator]
@@ -68,7 +68,10 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         return session.copy(inputs).map(|()| Answer::Yes);
     }
     if let Some(wanted) = &flags.get {
-        return get(wanted, inputs, &options, session);
+        let Some(text) = session.attribute(wanted, inputs, &options)? else {
+            return Ok(Answer::No);
+        };
+        return session.print(&text).map(|()| Answer::Yes);
     }
     let kind = match (flags.meta, flags.attributes) {
         (true, _) => RowKind::State,
@@ -91,29 +94,6 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         },
     )?;
     Ok(Answer::Yes)
-}
-
-fn get(
-    wanted: &str,
-    inputs: impl Iterator<Item = Result<Input>>,
-    options: &StateOptions,
-    session: &mut Session,
-) -> Result<Answer> {
-    let found = session.gather_states(inputs, options, |stored| stored.object()?.get(wanted))?;
-    let Some(found) = found else { return Ok(Answer::No) };
-    // A placeholder would be taken for the value.
-    if !options.rules.reveal && found.iter().any(|&(_, sensitive)| sensitive) {
-        return Err(usage(format!(
-            "`{wanted}` is secret, or part of it is. Add --show-sensitive to print it"
-        )));
-    }
-    let values: Vec<_> = found.into_iter().map(|(value, _)| value).collect();
-    match only_value(&values, wanted)? {
-        Some(text) => session.print(&text).map(|()| Answer::Yes),
-        None => Ok(session.refuse(&format!(
-            "no value at `{wanted}`. `tfstate-cat -a` lists every address and path"
-        ))),
-    }
 }
 
 fn main() -> ExitCode {

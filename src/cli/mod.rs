@@ -1,5 +1,6 @@
 //! What every binary shares: flags, standard streams and the exit status.
 
+mod export;
 mod flags;
 mod generate;
 mod pager;
@@ -9,7 +10,9 @@ mod reports;
 mod selectors;
 mod session;
 mod start;
+mod values;
 
+pub use export::ExportFlags;
 pub use flags::{DiffFlags, MaskFlags, PlanFlags, RowFlags, SourceFlags};
 pub use reports::ReportFlags;
 pub use selectors::SelectorFlags;

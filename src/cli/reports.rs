@@ -9,7 +9,7 @@ use clap::{Args, ColorChoice};
 
 use super::pager::page;
 use super::session::Session;
-use crate::error::{Code, Error, Result};
+use crate::error::{Result, usage};
 use crate::report::{self, Report, Screen};
 use crate::write::save;
 
@@ -58,7 +58,7 @@ impl ReportFlags {
         if places.windows(2).any(|pair| pair[0] == pair[1]) {
             let message = "two outputs would go to one place. Give each of --markdown, --html and \
                            --csv a file of its own; --pass takes stdout";
-            return Err(Error::new(Code::Usage, message));
+            return Err(usage(message));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, usage};
 
 /// The workspace that every backend has.
 pub const DEFAULT: &str = "default";
@@ -63,7 +63,7 @@ impl Backend {
         };
         if !is_workspace(&name) {
             let message = "that is no name for a workspace; see `terraform workspace list`";
-            return Err(Error::new(Code::Usage, message));
+            return Err(usage(message));
         }
         Ok(name)
     }

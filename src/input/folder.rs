@@ -6,7 +6,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::source::Input;
 use super::url::{is_url, redact};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, usage};
 
 /// No arguments means stdin.
 pub fn plans(arguments: &[PathBuf]) -> Vec<Result<Input>> {
@@ -16,7 +16,7 @@ pub fn plans(arguments: &[PathBuf]) -> Vec<Result<Input>> {
     let inputs = |path: &PathBuf| match path.to_string_lossy() {
         url if is_url(&url) => {
             let message = "plans are read from files and pipes. Download it on the way in: `aws s3 cp URL - |`, or `curl -fsS URL |`";
-            vec![Err(Error::new(Code::Usage, message).in_file(&redact(&url)))]
+            vec![Err(usage(message).in_file(&redact(&url)))]
         }
         _ if path.is_dir() => below(path),
         _ => vec![Ok(Input::file(path))],

@@ -7,7 +7,7 @@ use super::backend::{Backend, DEFAULT, Workspaces, unread};
 use super::remote;
 use super::source::Input;
 use super::url::{is_url, redact};
-use crate::error::{Code, Error, Result};
+use crate::error::{Result, usage};
 
 type Inputs = Box<dyn Iterator<Item = Result<Input>>>;
 
@@ -60,10 +60,10 @@ impl StateSources {
             }
             scheme @ ("s3" | "gs" | "az") => {
                 if redact(url) != url {
-                    return usage(
+                    return Err(usage(
                         "a bucket's URL takes no credentials and no query; use the environment \
                          and --version-id",
-                    );
+                    ));
                 }
                 let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
                 if key.is_empty() || key.ends_with('/') {
@@ -72,14 +72,14 @@ impl StateSources {
                 }
                 remote::object(scheme, bucket, key, self.version_id.as_deref())
             }
-            _ => usage("a URL must start with s3://, gs://, az://, http:// or https://"),
+            _ => Err(usage("a URL must start with s3://, gs://, az://, http:// or https://")),
         }
     }
 
     fn working_directory(&self, directory: &Path) -> Result<Inputs> {
         let backend = Backend::of(directory)?;
         let workspaces = match (&self.workspace, self.all_workspaces) {
-            (Some(_), true) => return usage("give --workspace or --all-workspaces, not both"),
+            (Some(_), true) => return Err(usage("give --workspace or --all-workspaces, not both")),
             (None, true) => self.refuse_version().map(|()| Workspaces::All)?,
             (chosen, false) => Workspaces::One(backend.workspace(chosen.clone())?),
         };
@@ -92,7 +92,7 @@ impl StateSources {
             "http" => {
                 self.refuse_version()?;
                 if matches!(&workspaces, Workspaces::One(name) if name != DEFAULT) {
-                    return usage("the http backend has no workspace but `default`");
+                    return Err(usage("the http backend has no workspace but `default`"));
                 }
                 remote::http_backend(&backend)
             }
@@ -105,17 +105,19 @@ impl StateSources {
 
     fn refuse_workspaces(&self) -> Result<()> {
         if self.workspace.is_some() || self.all_workspaces {
-            return usage("--workspace and --all-workspaces need a Terraform working directory");
+            return Err(usage(
+                "--workspace and --all-workspaces need a Terraform working directory",
+            ));
         }
         Ok(())
     }
 
     fn refuse_version(&self) -> Result<()> {
         if self.version_id.is_some() {
-            return usage(
+            return Err(usage(
                 "--version-id needs one object: an s3://, gs:// or az:// URL that does not end \
                  in /, or one workspace of a backend that is kept there",
-            );
+            ));
         }
         Ok(())
     }
@@ -127,8 +129,4 @@ fn file(path: &Path) -> Input {
         input.size = path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
     }
     input
-}
-
-fn usage<T>(message: &str) -> Result<T> {
-    Err(Error::new(Code::Usage, message))
 }

@@ -1,6 +1,7 @@
 //! Finds the one value that a user has named by its path.
 
-use super::marks::{Marked, Marks};
+use super::marked::Marked;
+use super::marks::Marks;
 use super::masked::Masked;
 use super::masker::Masker;
 use crate::embedded::{Format, MAX_NESTING};

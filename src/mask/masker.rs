@@ -6,7 +6,8 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::copies::{Copies, blot_out};
-use super::marks::{Marked, Marks};
+use super::marked::Marked;
+use super::marks::Marks;
 use super::masked::{HIDDEN, Masked};
 use super::names;
 use crate::embedded::{Format, MAX_NESTING};

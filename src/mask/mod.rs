@@ -4,6 +4,7 @@
 
 mod copies;
 mod lookup;
+mod marked;
 mod marks;
 mod masked;
 mod masker;
@@ -11,7 +12,8 @@ mod names;
 mod search;
 mod trail;
 
-pub use marks::{Marked, Marks};
+pub use marked::Marked;
+pub use marks::Marks;
 pub use masked::{Masked, MaskedPath};
 pub use masker::{Masker, Rules};
 pub use trail::Trail;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::marks::Marked;
+use super::marked::Marked;
 use super::masked::MaskedPath;
 use super::masker::Masker;
 use crate::embedded::Format;

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::choose::Chosen;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, usage};
 use crate::json::{Parser, Value};
 use crate::row::Cell;
 
@@ -65,23 +65,22 @@ impl Target {
     }
 
     fn head(self, Manifest { name, namespace }: &Manifest) -> Result<String> {
-        let usage = |message: &str| Err(Error::new(Code::Usage, message));
         let kind = match self {
             Target::Secret => "Secret\ntype: Opaque",
             Target::ConfigMap => "ConfigMap",
             _ if name.is_some() || namespace.is_some() => {
-                return usage("--name and --namespace are for the k8s formats");
+                return Err(usage("--name and --namespace are for the k8s formats"));
             }
             _ => return Ok(String::new()),
         };
-        let Some(name) = name else { return usage("a Kubernetes object needs a --name") };
+        let Some(name) = name else { return Err(usage("a Kubernetes object needs a --name")) };
         if name.len() > 253
             || !name.split('.').all(is_dns_label)
             || namespace.as_ref().is_some_and(|n| n.len() > 63 || !is_dns_label(n))
         {
-            return usage(
+            return Err(usage(
                 "Kubernetes takes only lower-case letters, digits and `-` in a --name or --namespace, and dots in a name",
-            );
+            ));
         }
         let namespace = namespace
             .as_ref()

@@ -12,7 +12,7 @@ use super::section::{Danger, Section};
 use super::text::{GLUE, Text, Tone, clip, counted, quoted};
 use super::wording::identity;
 use super::wrap::wrap;
-use crate::error::{Code, Error, Result};
+use crate::error::{Result, usage};
 
 /// A code block does not wrap, and a comment shows about this many columns of one.
 const CODE_WIDTH: usize = 104;
@@ -64,7 +64,7 @@ pub fn markdown(report: &Report, max_bytes: usize) -> Result<String> {
     let most = RANKS.into_iter().rev().find_map(|rank| Some((rank, fitting(rank, 0)?)));
     let (rank, mut best) = most.ok_or_else(|| {
         let message = format!("the totals and notices alone take more than --max-bytes {max_bytes}. Allow 4000 or more");
-        Error::new(Code::Usage, message)
+        usage(message)
     })?;
     // No part is shorter than a byte.
     let (mut fits, mut too_many) = (0, max_bytes);

@@ -6,7 +6,7 @@ use super::cell::{Cell, push_fields};
 use super::fields::{ATTRIBUTE, ENTRY, ERROR, RESOURCE, RowKind};
 use super::stored::read_attributes;
 use crate::diff::Attribute;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result, usage};
 use crate::words::Word;
 
 #[derive(Clone)]
@@ -123,5 +123,5 @@ pub fn lacks(kind: Option<RowKind>, names: &[&str], name: &str, flag: &str) -> E
     } else {
         format!("They have: {}", names.join(", "))
     };
-    Error::new(Code::Usage, format!("{flag} needs the field `{name}`, which {rows} lack. {remedy}"))
+    usage(format!("{flag} needs the field `{name}`, which {rows} lack. {remedy}"))
 }

@@ -2,7 +2,7 @@
 
 use super::backend::{Backend, Workspaces};
 use super::source::Input;
-use crate::error::{Code, Error, Result};
+use crate::error::{Result, usage};
 
 type Inputs = Box<dyn Iterator<Item = Result<Input>>>;
 
@@ -29,5 +29,5 @@ pub fn http_backend(_: &Backend) -> Result<Inputs> {
 fn absent() -> Result<Inputs> {
     let message = "this state is remote, and tfpipe was built without the `remote` feature; \
                    build it with `--features remote`, or download the state first";
-    Err(Error::new(Code::Usage, message))
+    Err(usage(message))
 }

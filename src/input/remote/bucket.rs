@@ -11,10 +11,10 @@ use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
 
 use super::download::{Download, body};
 use super::network::Network;
-use super::settings::{self, usage};
+use super::settings;
 use super::transport::{Refusal, explain, remote};
 use super::{azure, gcs, s3};
-use crate::error::Result;
+use crate::error::{Result, usage};
 use crate::input::backend::Backend;
 use crate::input::source::Input;
 

@@ -6,8 +6,7 @@ use std::{env, io};
 
 use tokio::runtime::{Builder, Runtime};
 
-use super::settings::usage;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, usage};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 

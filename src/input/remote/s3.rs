@@ -20,9 +20,9 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use super::network::Network;
-use super::settings::{self, usage};
+use super::settings;
 use super::transport::{self, Connector, Refusal, remote};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, usage};
 use crate::input::backend::Backend;
 
 pub const DENIED: &str = "check that `aws sts get-caller-identity` shows an identity with \

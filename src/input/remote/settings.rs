@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Result, usage};
 use crate::input::backend::Backend;
 
 /// The first of `names` that is set.
@@ -46,8 +46,4 @@ pub fn endpoint(text: &str) -> Result<Url> {
     web_address(&format!("{scheme}{text}")).ok().filter(bare).ok_or_else(|| {
         usage("the endpoint must be a valid http(s) URL without credentials or a query")
     })
-}
-
-pub fn usage(message: impl Into<String>) -> Error {
-    Error::new(Code::Usage, message)
 }

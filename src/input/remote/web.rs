@@ -16,9 +16,9 @@ use url::Url;
 
 use super::download::{Body, Download, Inputs, body, cut_off, read_ahead};
 use super::network::Network;
-use super::settings::{required, usage, web_address};
+use super::settings::{required, web_address};
 use super::transport::{self, Connector, Refusal, explain, no_client, remote};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, usage};
 use crate::input::backend::Backend;
 use crate::input::url::redact;
 

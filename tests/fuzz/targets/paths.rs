@@ -2,10 +2,11 @@
 
 #![no_main]
 
+use tfpipe::internal::Template;
 use tfpipe::internal::fuzzed::{
-    Pattern, block_of, module_of, push_instance_key, push_key, push_label, shape_of,
+    Pattern, Step, block_of, module_of, parse_path, push_instance_key, push_key, push_label,
+    shape_of,
 };
-use tfpipe::internal::{Step, Template, parse_path};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (one, other) = text.split_once('\0').unwrap_or((text, "a"));

@@ -1,165 +1,22 @@
-//! Drives every reader: cuts inputs into batches of entries, has workers turn each batch into a
-//! result, and delivers the results in order.
-//!
-//! Nothing that follows a fault in an input is delivered, so the output is the same however the
-//! entries were batched and however many threads worked on them.
+//! The reading thread: opens each input, finds its documents, and queues their entries in batches.
 
-use std::cell::RefCell;
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 
-use super::folder::holds_none;
-use super::identify::{GLANCE, Identity, Wanted, not_json};
-use super::source::Input;
-use crate::error::{Error, Result, display_name};
-use crate::json::{Parser, Piece, Splitter};
-use crate::parallel::{self, Queue};
+use super::batch::{Batch, Outcome};
+use super::layout::{Event, Feed, Layout, Origin, Part};
+use crate::error::{Error, Result};
+use crate::input::folder::holds_none;
+use crate::input::identify::{GLANCE, Identity, Wanted, not_json};
+use crate::input::source::Input;
+use crate::json::{Piece, Splitter};
+use crate::parallel::Queue;
 
 /// Enough work to be worth handing over, and little enough to stay in a core's cache.
 const BATCH: usize = 128 << 10;
 
-/// The document that an entry comes from.
-#[derive(Clone, Debug, Default)]
-pub struct Origin {
-    pub file: String,
-    /// Counted from 1.
-    pub document: u64,
-}
-
-impl Origin {
-    /// The input as a message names it.
-    pub fn name(&self) -> &str {
-        display_name(&self.file)
-    }
-}
-
-/// One entry, as a worker gets it.
-pub struct Entry<'a, Section> {
-    pub origin: &'a Origin,
-    pub section: &'a Section,
-    pub bytes: &'a [u8],
-}
-
-/// What comes of reading, in the order of the input.
-pub enum Event<Done, End> {
-    Part(Part<Done, End>),
-    Warning(String),
-    Failed(Error),
-}
-
-pub enum Part<Done, End> {
-    /// What the worker made of a batch of entries.
-    Batch(Done),
-    /// A document has been read to its closing brace.
-    End(End),
-}
-
-/// What a reader knows about its format.
-pub trait Layout: Sync {
-    /// What a worker must be told about an entry.
-    type Section: Send;
-    /// What is known of a document once it has ended.
-    type End: Send;
-    const WANTED: Wanted;
-
-    /// Feeds the entries of the coming document. If it is not what the tool reads, says what it is.
-    fn split(
-        &self,
-        splitter: &mut Splitter<'_>,
-        feed: &mut dyn Feed<Self>,
-    ) -> Result<Option<Identity>>;
-
-    /// What to make of an input that holds nothing.
-    fn empty(&self) -> Result<()> {
-        Err(Self::WANTED.empty())
-    }
-}
-
-/// Where a reader puts what it cuts out.
-pub trait Feed<L: Layout + ?Sized> {
-    fn origin(&self) -> &Origin;
-    /// Whether the input was found in a directory or a listing, and may hold anything.
-    fn is_discovered(&self) -> bool;
-    fn push(&mut self, section: L::Section, piece: Piece<'_>) -> Result<()>;
-    /// Adds a line to the entry last pushed.
-    fn append(&mut self, piece: Piece<'_>);
-    fn warn(&mut self, warning: String) -> Result<()>;
-    fn end(&mut self, end: L::End) -> Result<()>;
-}
-
-pub fn read<L: Layout, Done: Default + Send>(
-    layout: &L,
-    inputs: impl Iterator<Item = Result<Input>>,
-    threads: usize,
-    work: impl Fn(&mut Done, &mut Parser, Entry<'_, L::Section>) -> Result<()> + Sync,
-    mut deliver: impl FnMut(Event<Done, L::End>) -> Result<()>,
-) -> Result<()> {
-    let mut failed = None;
-    parallel::map(
-        threads,
-        |queue| {
-            Feeder { queue, batch: Batch::new(0, Arc::default()), discovered: false, halted: false }
-                .read_all(layout, inputs)
-        },
-        |batch: Batch<L::Section>| batch.work(&work),
-        |outcome: Outcome<Done, L::End>| {
-            if failed == Some(outcome.input) {
-                return Ok(());
-            }
-            outcome.event.map_or(Ok(()), &mut deliver)?;
-            let Some(error) = outcome.fault else { return Ok(()) };
-            failed = Some(outcome.input);
-            deliver(Event::Failed(error))
-        },
-    )
-}
-
-struct Batch<Section> {
-    /// The input's number.
-    input: usize,
-    origin: Arc<Origin>,
-    bytes: Vec<u8>,
-    /// Each entry's place in `bytes`, and its offset in the input.
-    entries: Vec<(Section, Range<usize>, u64)>,
-}
-
-struct Outcome<Done, End> {
-    input: usize,
-    event: Option<Event<Done, End>>,
-    /// What ends the input.
-    fault: Option<Error>,
-}
-
-impl<Section> Batch<Section> {
-    fn new(input: usize, origin: Arc<Origin>) -> Batch<Section> {
-        Batch { input, origin, bytes: Vec::new(), entries: Vec::new() }
-    }
-
-    fn work<Done: Default, End>(
-        self,
-        work: impl Fn(&mut Done, &mut Parser, Entry<'_, Section>) -> Result<()>,
-    ) -> Outcome<Done, End> {
-        thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
-        let mut done = Done::default();
-        let result = PARSER.with_borrow_mut(|parser| {
-            self.entries.iter().try_for_each(|(section, range, offset)| {
-                let entry =
-                    Entry { origin: &self.origin, section, bytes: &self.bytes[range.clone()] };
-                work(&mut done, parser, entry)
-                    .map_err(|error| error.at(*offset).in_file(&self.origin.file))
-            })
-        });
-        Outcome {
-            input: self.input,
-            event: Some(Event::Part(Part::Batch(done))),
-            fault: result.err(),
-        }
-    }
-}
-
-struct Feeder<'q, L: Layout, Done> {
+pub struct Feeder<'q, L: Layout, Done> {
     queue: &'q mut dyn Queue<Batch<L::Section>, Outcome<Done, L::End>>,
     batch: Batch<L::Section>,
     discovered: bool,
@@ -167,8 +24,16 @@ struct Feeder<'q, L: Layout, Done> {
     halted: bool,
 }
 
-impl<L: Layout, Done> Feeder<'_, L, Done> {
-    fn read_all(mut self, layout: &L, inputs: impl Iterator<Item = Result<Input>>) -> Result<()> {
+impl<'q, L: Layout, Done> Feeder<'q, L, Done> {
+    pub fn new(queue: &'q mut dyn Queue<Batch<L::Section>, Outcome<Done, L::End>>) -> Self {
+        Feeder { queue, batch: Batch::new(0, Arc::default()), discovered: false, halted: false }
+    }
+
+    pub fn read_all(
+        mut self,
+        layout: &L,
+        inputs: impl Iterator<Item = Result<Input>>,
+    ) -> Result<()> {
         let mut skipped = 0;
         let mut inputs = inputs.peekable();
         let mut listing_has_some = false;
