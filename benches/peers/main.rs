@@ -1,4 +1,4 @@
-//! Runs the tools and their peers side by side: `cargo bench`, or `cargo bench -- GROUP...`.
+//! Runs the tools and their peers side by side: `cargo bench --bench peers [-- GROUP...]`.
 //!
 //! It builds its inputs, checks that everyone gives the same answer, and prints a Markdown table.
 //! A peer that is not installed is left out. `docs/performance.md` has the method and the figures.
@@ -37,7 +37,7 @@ fn main() {
     for version in [
         "jq --version",
         "jaq --version",
-        "python3 -c 'import simdjson; print(\"pysimdjson\", simdjson.VERSION)'",
+        "python3 -c 'from importlib.metadata import version as v; print(\"pysimdjson\", v(\"pysimdjson\"))'",
     ] {
         println!(
             "{}",
