@@ -56,6 +56,7 @@ impl Held {
         };
         let mut json = String::from("[");
         if let Some(root) = marks.root() {
+            json.reserve(root.value.written_length());
             push_value(&mut json, root.value);
             json.push(',');
             root.push_mask(&mut json);

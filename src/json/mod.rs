@@ -10,7 +10,7 @@ mod split;
 mod value;
 mod write;
 
-pub use bytes::ByteSet;
+pub use bytes::{ByteSet, first_escaped};
 pub use extent::{RawMembers, length, on_one_line};
 pub use number::Number;
 pub use parse::{MAX_DEPTH, Parser, check_utf8};

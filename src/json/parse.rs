@@ -110,7 +110,7 @@ fn explain(error: &simd_json::Error) -> Error {
 }
 
 pub fn check_utf8(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(|error| {
+    simdutf8::compat::from_utf8(bytes).map_err(|error| {
         let message =
             "the text is not valid UTF-8. Save the file as UTF-8, or as UTF-16 with a BOM";
         Error::new(Code::InvalidJson, message).at(error.valid_up_to() as u64)

@@ -4,6 +4,8 @@
 //! arithmetic on them drops escaped quotes and whatever lies inside strings, and what remains is
 //! counted. Nothing else is checked, not even that `[` is closed by `]`.
 //!
+//! The arithmetic costs more than the masks do, so AVX-512 is no faster than AVX2.
+//!
 //! This is the only file with `unsafe`. [`Scanner::plain`] is the twin that the others must match.
 
 const BLOCK: usize = 64;

@@ -6,6 +6,7 @@ use std::io::{ErrorKind, Read};
 
 use serde::de::DeserializeOwned;
 
+use super::bytes::first_escaped;
 use super::extent::Extent;
 use crate::error::{Code, Error, Result};
 
@@ -89,8 +90,9 @@ impl<'r> Splitter<'r> {
     /// Calls `member` with each key of the coming object; it must consume the key's value.
     /// `null` counts as an empty object.
     pub fn members(&mut self, mut member: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+        let mut key = String::new();
         self.items(b'{', b'}', "an object", |this| {
-            let key: String = this.read("a key")?;
+            this.read_key(&mut key)?;
             this.expect(b':', "a colon")?;
             member(this, &key)
         })
@@ -139,6 +141,19 @@ impl<'r> Splitter<'r> {
     /// Reads a small value if it has this type. Other JSON may use the same key for anything.
     pub fn read_if_fits<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
         Ok(serde_json::from_slice(self.take()?.bytes).ok())
+    }
+
+    /// In a folder of small plans much of the reading is keys, and hardly any has an escape.
+    fn read_key(&mut self, key: &mut String) -> Result<()> {
+        let Piece { bytes, offset } = self.take()?;
+        if let [b'"', inside @ .., _] = bytes
+            && let (None, Ok(plain)) = (first_escaped(inside), str::from_utf8(inside))
+        {
+            plain.clone_into(key);
+        } else {
+            *key = serde_json::from_slice(bytes).map_err(|_| expected("a key", offset))?;
+        }
+        Ok(())
     }
 
     fn items(

@@ -47,6 +47,11 @@ impl<'a> Value<'a> {
         start..start + self.tape.len()
     }
 
+    /// A guess at its length as JSON, so that a string seldom has to grow to hold it.
+    pub fn written_length(self) -> usize {
+        self.tape.len() * 24
+    }
+
     #[inline]
     pub fn kind(self) -> Kind<'a> {
         match *self.node() {

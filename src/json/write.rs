@@ -1,31 +1,27 @@
 //! Writes strings and values as compact JSON.
 
-use super::bytes::{ByteSet, quote_or_backslash};
+use super::bytes::first_escaped;
 use super::value::{Kind, Value};
 
-#[inline]
-pub fn push_string(out: &mut String, text: &str) {
-    if ByteSet::ESCAPED.meets(text.as_bytes()) {
-        return push_escaped(out, text);
-    }
+pub fn push_string(out: &mut String, mut text: &str) {
     out.push('"');
+    while let Some(position) = first_escaped(text.as_bytes()) {
+        out.push_str(&text[..position]);
+        match text.as_bytes()[position] {
+            b'"' => out.push_str("\\\""),
+            b'\\' => out.push_str("\\\\"),
+            _ => return end_with_controls(out, &text[position..]),
+        }
+        text = &text[position + 1..];
+    }
     out.push_str(text);
     out.push('"');
 }
 
 /// Many a path has a quoted key, and hardly any a control character.
-fn push_escaped(out: &mut String, mut text: &str) {
-    if ByteSet::CONTROL.meets(text.as_bytes()) {
-        return out.push_str(&serde_json::to_string(text).unwrap_or_default());
-    }
-    out.push('"');
-    while let Some(position) = quote_or_backslash(text.as_bytes()) {
-        out.push_str(&text[..position]);
-        out.push_str(if text.as_bytes()[position] == b'"' { "\\\"" } else { "\\\\" });
-        text = &text[position + 1..];
-    }
-    out.push_str(text);
-    out.push('"');
+#[cold]
+fn end_with_controls(out: &mut String, rest: &str) {
+    out.push_str(serde_json::to_string(rest).unwrap_or_default().get(1..).unwrap_or_default());
 }
 
 /// Writes a string or a key of the entry that `within` is part of, by copying it where it can.

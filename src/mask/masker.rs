@@ -104,8 +104,7 @@ impl<'a> Masker<'a> {
         if self.rules.reveal || marked.is_unprintable() || !marked.value.is_object() {
             return self.show(marked).0;
         }
-        // About what a node takes, so that the string seldom has to grow.
-        let mut json = String::with_capacity(marked.value.nodes().len() * 24);
+        let mut json = String::with_capacity(marked.value.written_length());
         self.push_members(&mut json, marked, &mut false, Cow::Borrowed);
         Masked(Cow::Owned(json))
     }

@@ -11,8 +11,9 @@ use crate::json::{RawMembers, length};
 use crate::row::{Action, Effect};
 
 pub fn may_be_shown(entry: &[u8], options: &Options<'_>) -> bool {
-    static IMPORTING: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"importing\""));
-    static MOVED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"previous_address\""));
+    // Without their quotes, which the search would take for rare bytes and stop at.
+    static IMPORTING: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("importing"));
+    static MOVED: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("previous_address"));
     let Some(effect) = effect(entry) else { return true };
     let wants = |action| options.actions.is_none_or(|wants| wants(action));
     let wanted = match effect.action {

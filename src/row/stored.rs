@@ -8,7 +8,7 @@ use super::fields::{RESOURCE, RowKind};
 use super::record::Row;
 use crate::diff::{Attribute, Change};
 use crate::error::{Code, Error, Result};
-use crate::json::{ByteSet, RawMembers, check_utf8};
+use crate::json::{RawMembers, check_utf8, first_escaped};
 use crate::mask::{Masked, MaskedPath};
 use crate::words::Word;
 
@@ -105,7 +105,7 @@ fn split(object: &str) -> Option<Vec<(&str, Cell<'_>)>> {
         let (name, json) = (text(name)?, text(json)?);
         let is_sound = match json.as_bytes() {
             b"null" | b"true" | b"false" | b"[]" => true,
-            [b'"', inside @ .., _] if !ByteSet::ESCAPED.meets(inside) => true,
+            [b'"', inside @ .., _] if first_escaped(inside).is_none() => true,
             _ => {
                 matches!(name, "attributes" | "values")
                     || serde_json::from_str::<IgnoredAny>(json).is_ok()
