@@ -10,7 +10,7 @@ mod scale;
 
 use std::path::Path;
 
-use measure::{Cost, measure, output, scratch, succeeds};
+use measure::{Cost, in_turn, measure, output, scratch, succeeds};
 
 const CHANGED: &str = r#"'.resource_changes[] | select(.change.actions != ["no-op"]) | {address, type, actions: .change.actions}'"#;
 const DESTROYED: &str =
@@ -129,7 +129,8 @@ fn plan() {
         peer("python3 -c 'import simdjson'", &simdjson, 3, Some(&agreeing)),
     );
     report(job, cost, "cat", Some(ours(&format!("cat {plan}"))));
-    report(job, cost, "itself, one thread", Some(ours(&format!("{flatten} -j 1"))));
+    let [all, one] = in_turn([&flatten, &format!("{flatten} -j 1")], RUNS);
+    report(job, all, "itself, one thread", Some(one));
     report("the same through a pipe", ours(&format!("cat {plan} | tfplan-flatten")), "jq", jq);
     let plan = input("plan.json", 50);
     report(
@@ -212,26 +213,30 @@ fn view() {
     );
 }
 
-/// The second input is the first with one tag changed on every resource that has it.
 fn compare() {
-    for (tool, seed, copies, edit) in [
+    for (tool, seed, copies, retag) in [
         ("tfplan-diff", "plan.json", 50, "s/cc-2040/cc-2041/g"),
         ("tfstate-diff", "terraform.tfstate", 125, "s/cc-1000/cc-1001/g"),
     ] {
-        let [small, large] = [copies, copies * 10].map(|copies| {
+        let against_edited = |copies: usize, edit: &str| {
             let old = input(seed, copies);
             assert!(succeeds(&format!(
                 "sed {edit} {old} > edited && sync edited && ! {tool} {old} edited"
             )));
             ours(&format!("{tool} {old} edited"))
-        });
+        };
+        let jq = jq(&format!("empty {}", input(seed, copies)), 3, None);
+        let renamed = against_edited(copies, "s/p0001-/q0001-/g");
         report(
-            &format!("{tool}, two of 100 MB"),
-            small,
+            &format!("{tool}, two of 100 MB, names changed in one module"),
+            renamed,
             "jq, reading one",
-            jq(&format!("empty {}", input(seed, copies)), 3, None),
+            jq,
         );
-        report(&format!("{tool}, two of 100 MB"), small, "itself, ten times the size", Some(large));
+        let job = format!("{tool}, two of 100 MB, a tag changed throughout");
+        let [small, large] = [copies, copies * 10].map(|copies| against_edited(copies, retag));
+        report(&job, small, "jq, reading one", jq);
+        report(&job, small, "itself, ten times the size", Some(large));
     }
 }
 

@@ -41,24 +41,35 @@ pub fn output(script: &str) -> String {
     String::from_utf8_lossy(&shell(script).output().expect(script).stdout).trim().to_owned()
 }
 
-/// The median of `runs` runs, with the highest peak. Stdout goes to `/dev/null`, or to `file`.
+/// The median of `runs` runs. Stdout goes to `/dev/null`, or to `file`.
 pub fn measure(script: &str, runs: usize, file: Option<&str>) -> Cost {
-    let run = |_| {
-        let stdout = file
-            .map_or(Stdio::null(), |file| File::create(scratch().join(file)).expect(file).into());
-        let start = Instant::now();
-        let used =
-            shell(script).stdout(stdout).spawn().and_then(|mut child| child.wait4()).expect(script);
-        let seconds = start.elapsed().as_secs_f64();
-        // 1 is an answer: the inputs differ.
-        assert!(matches!(used.status.code(), Some(0 | 1)), "{script}: {}", used.status);
-        let cores = (used.rusage.utime + used.rusage.stime).as_secs_f64() / seconds;
-        Cost { seconds, cores, mebibytes: used.rusage.maxrss as f64 / f64::from(1 << 20) }
-    };
-    let mut costs: Vec<Cost> = (0..runs).map(run).collect();
+    median((0..runs).map(|_| run(script, file)).collect())
+}
+
+/// Likewise for two commands that take turns, so that a busy spell on a shared machine slows both.
+pub fn in_turn([first, second]: [&str; 2], runs: usize) -> [Cost; 2] {
+    let (first, second) = (0..runs).map(|_| (run(first, None), run(second, None))).unzip();
+    [first, second].map(median)
+}
+
+fn run(script: &str, file: Option<&str>) -> Cost {
+    let stdout =
+        file.map_or(Stdio::null(), |file| File::create(scratch().join(file)).expect(file).into());
+    let start = Instant::now();
+    let used =
+        shell(script).stdout(stdout).spawn().and_then(|mut child| child.wait4()).expect(script);
+    let seconds = start.elapsed().as_secs_f64();
+    // 1 is an answer: the inputs differ.
+    assert!(matches!(used.status.code(), Some(0 | 1)), "{script}: {}", used.status);
+    let cores = (used.rusage.utime + used.rusage.stime).as_secs_f64() / seconds;
+    Cost { seconds, cores, mebibytes: used.rusage.maxrss as f64 / f64::from(1 << 20) }
+}
+
+/// With the highest peak of them all.
+fn median(mut costs: Vec<Cost>) -> Cost {
     costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     Cost {
         mebibytes: costs.iter().map(|cost| cost.mebibytes).fold(0.0, f64::max),
-        ..costs[runs / 2]
+        ..costs[costs.len() / 2]
     }
 }
