@@ -92,6 +92,7 @@ pub fn read_state(
 ) -> Result<Vec<State>> {
     let threads = parallel::threads(options.threads);
     let options = state::Options {
+        repeats: None,
         takes: Takes::Objects,
         rules: Rules::new(&options.mask, options.show_sensitive),
     };

@@ -16,7 +16,7 @@ pub use crate::outputs::Target;
 pub use crate::plan::{Item, Rows};
 pub use crate::report::{Gathered, Report, Scope};
 pub use crate::row::{Output, RowKind, ToRow};
-pub use crate::state::{Options as StateOptions, Stored, Takes};
+pub use crate::state::{Options as StateOptions, Repeats, Stored, Takes};
 pub use crate::write::{Chunk, Format, Template, Writer};
 
 /// What `tests/fuzz` drives directly.

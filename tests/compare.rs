@@ -214,6 +214,36 @@ fn state_diff_shows_rotations_and_taints() {
     );
 }
 
+/// A resource too large for one batch is cut into runs, of which only some repeat.
+#[test]
+fn state_diff_misses_nothing_among_repeated_resources() {
+    let resource = |name: &str, count: usize| {
+        let instance = |index: usize| json!({"index_key": index, "attributes": {"id": format!("{index:0200}")}});
+        json!({"mode": "managed", "type": "t", "name": name, "instances": Vec::from_iter((0..count).map(instance))})
+    };
+    let resources = [("same", 2), ("edited", 2), ("gone", 1), ("large", 3000)]
+        .map(|(name, count)| resource(name, count));
+    let old = json!({"version": 4, "serial": 1, "lineage": "l", "resources": resources});
+    let mut new = old.clone();
+    new["resources"][1]["instances"][1]["attributes"]["id"] = json!("other");
+    new["resources"][2]["name"] = json!("come");
+    new["resources"][3]["instances"].as_array_mut().unwrap().remove(1500);
+    let expected = [
+        ("update", "t.edited[1]"),
+        ("create", "t.come[0]"),
+        ("delete", "t.gone[0]"),
+        ("delete", "t.large[1500]"),
+    ]
+    .map(|(action, address)| json!({"action": action, "address": address}));
+    // Indented, nothing repeats byte for byte.
+    for new in [new.to_string(), format!("{new:#}")] {
+        assert_eq!(
+            on_pair("tfstate-diff --fields action,address", &old, new).exits(1).rows(),
+            expected
+        );
+    }
+}
+
 #[test]
 fn state_diff_warns_and_fails_closed() {
     assert!(

@@ -91,8 +91,8 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
 }
 
 impl Flags {
-    fn options(&self, reveal: bool) -> StateOptions {
-        StateOptions { takes: Takes::Outputs, rules: self.mask.rules(reveal) }
+    fn options(&self, reveal: bool) -> StateOptions<'static> {
+        StateOptions { takes: Takes::Outputs, rules: self.mask.rules(reveal), repeats: None }
     }
 }
 

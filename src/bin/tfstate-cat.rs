@@ -63,7 +63,8 @@ Examples:
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let inputs = flags.source.inputs(&flags.sources);
     let takes = if flags.meta { Takes::Meta } else { Takes::Objects };
-    let options = StateOptions { takes, rules: flags.mask.rules(flags.show_sensitive) };
+    let options =
+        StateOptions { takes, rules: flags.mask.rules(flags.show_sensitive), repeats: None };
     if flags.raw {
         return session.copy(inputs).map(|()| Answer::Yes);
     }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use tfpipe::Result;
 use tfpipe::internal::{
-    Answer, Chunk, DiffFlags, Held, OldState, RowFlags, Session, StateDiff, StateOptions,
+    Answer, Chunk, DiffFlags, Held, OldState, Repeats, RowFlags, Session, StateDiff, StateOptions,
     StateSources, Stored, Takes, ToRow, run_tool,
 };
 
@@ -79,24 +79,24 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         flags.new_version_id,
         flags.new_workspace.or(flags.workspace),
     );
-    let (compare, options) =
-        (flags.diff.options(), StateOptions { takes: Takes::Both, ..StateOptions::default() });
+    let (compare, nothing_earlier) = (flags.diff.options(), Repeats::default());
 
     let mut held = OldState::default();
     let hold = |batch: &mut Vec<Held>, stored: Stored<'_>| {
         batch.push(Held::new(stored));
         Ok(())
     };
-    let old = session.read_one_state(old_inputs, &options, hold, |_, batch| {
-        held.extend(batch);
-        Ok(())
-    })?;
+    let old =
+        session.read_one_state(old_inputs, &passing_over(&nothing_earlier), hold, |_, batch| {
+            held.extend(batch);
+            Ok(())
+        })?;
     let Some(old) = old else { return Ok(Answer::No) };
 
     let diff = StateDiff::new(held, &compare.rules, compare.diff);
     let new = session.read_one_state(
         new_inputs,
-        &options,
+        &passing_over(diff.repeats()),
         |chunk: &mut Chunk, stored| {
             diff.change(&Held::new(stored))?
                 .map_or(Ok(()), |change| writer.push(chunk, &change.row()))
@@ -108,6 +108,10 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         .try_for_each(|deletion| session.emit_row(&writer, &deletion?.row()))?;
     diff.warnings([&old, &new]).for_each(|warning| session.warn(warning));
     Ok(Answer::no_if(session.rows > 0))
+}
+
+fn passing_over(repeats: &Repeats) -> StateOptions<'_> {
+    StateOptions { takes: Takes::Both, repeats: Some(repeats), ..StateOptions::default() }
 }
 
 fn main() -> ExitCode {

@@ -55,7 +55,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let mut gaps = Gaps::default();
     session.read_states(
         flags.source.inputs(&flags.sources),
-        &StateOptions { takes: Takes::Objects, rules: flags.mask.rules(false) },
+        &StateOptions { takes: Takes::Objects, rules: flags.mask.rules(false), repeats: None },
         |batch: &mut Gaps, stored| {
             stored.object().into_iter().for_each(|object| batch.add(object, siblings));
             Ok(())

@@ -29,7 +29,7 @@ impl Session {
     pub fn read_states<Done: Default + Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &state::Options,
+        options: &state::Options<'_>,
         work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
         mut take: impl FnMut(&mut Session, Part<Done, State>) -> Result<()>,
     ) -> Result<()> {
@@ -43,7 +43,7 @@ impl Session {
     pub fn read_one_state<Done: Default + Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &state::Options,
+        options: &state::Options<'_>,
         work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
         mut take: impl FnMut(&mut Session, Done) -> Result<()>,
     ) -> Result<Option<State>> {
@@ -66,7 +66,7 @@ impl Session {
     pub fn each_of_states<T: Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &state::Options,
+        options: &state::Options<'_>,
         look: impl Fn(Stored<'_>) -> Option<T> + Sync,
         mut take: impl FnMut(&mut Session, Vec<T>) -> Result<()>,
     ) -> Result<()> {
@@ -84,7 +84,7 @@ impl Session {
     pub fn gather_states<T: Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &state::Options,
+        options: &state::Options<'_>,
         look: impl Fn(Stored<'_>) -> Option<T> + Sync,
     ) -> Result<Option<Vec<T>>> {
         let mut all = Vec::new();

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::json::{Parser, push_value};
 use crate::mask::{Marks, Rules};
 use crate::row::{Action, Compared, Resource, Source, State};
-use crate::state::{Form, Stored};
+use crate::state::{Fingerprint, Form, Repeats, Stored};
 
 /// An object or an output, apart from the buffer that it was read from.
 pub struct Held {
@@ -20,11 +20,12 @@ pub struct Held {
     /// An output has none.
     form: Option<Form>,
     tainted: bool,
+    entry: Option<Fingerprint>,
 }
 
 impl Held {
     pub fn new(stored: Stored<'_>) -> Held {
-        let (resource, marks, form, tainted) = match stored {
+        let (resource, marks, form, tainted, entry) = match stored {
             Stored::Output(output) => {
                 let origin = output.origin;
                 (
@@ -32,6 +33,7 @@ impl Held {
                     output.marks,
                     None,
                     false,
+                    None,
                 )
             }
             Stored::Object(object) => {
@@ -51,7 +53,7 @@ impl Held {
                         instance.address,
                     )
                 };
-                (resource, object.marks, Some(object.form), instance.tainted)
+                (resource, object.marks, Some(object.form), instance.tainted, object.entry)
             }
         };
         let mut json = String::from("[");
@@ -63,7 +65,7 @@ impl Held {
         }
         json.push(']');
         json.shrink_to_fit();
-        Held { resource, json, form, tainted }
+        Held { resource, json, form, tainted, entry }
     }
 
     fn key(&self) -> (String, Option<String>) {
@@ -76,11 +78,13 @@ pub struct OldState {
     /// Each with whether the new state has it too.
     held: Vec<(Held, AtomicBool)>,
     positions: HashMap<(String, Option<String>), usize>,
+    repeats: Repeats,
 }
 
 impl OldState {
     pub fn extend(&mut self, batch: Vec<Held>) {
         for held in batch {
+            held.entry.into_iter().for_each(|entry| self.repeats.expect(entry));
             self.positions.insert(held.key(), self.held.len());
             self.held.push((held, AtomicBool::new(false)));
         }
@@ -97,6 +101,11 @@ pub struct StateDiff<'a> {
 impl<'a> StateDiff<'a> {
     pub fn new(old: OldState, rules: &'a Rules, options: diff::Options) -> StateDiff<'a> {
         StateDiff { old, rules, options, mixes_forms: AtomicBool::new(false) }
+    }
+
+    /// What the reader of the new state may pass over.
+    pub fn repeats(&self) -> &Repeats {
+        &self.old.repeats
     }
 
     /// The row for something in the new state, unless it is as it was.
@@ -128,7 +137,10 @@ impl<'a> StateDiff<'a> {
 
     /// The rows for what the new state, in `file`, turned out not to have.
     pub fn deletions(&self, file: &str) -> impl Iterator<Item = Result<Resource>> {
-        let gone = self.old.held.iter().filter(|(_, kept)| !kept.load(Ordering::Relaxed));
+        let gone = self.old.held.iter().filter(|(old, kept)| {
+            !kept.load(Ordering::Relaxed)
+                && !old.entry.is_some_and(|entry| self.repeats().has_met(entry))
+        });
         gone.map(|(old, _)| {
             Ok(Resource {
                 file: file.to_owned(),

@@ -8,6 +8,8 @@ mod nested;
 mod object;
 mod output;
 mod read;
+mod repeats;
 
 pub use object::{Form, Object};
 pub use read::{Options, Stored, Takes, read};
+pub use repeats::{Fingerprint, Repeats};

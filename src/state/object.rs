@@ -1,5 +1,6 @@
 //! One object of a state, with its real values: what can be made of it.
 
+use super::repeats::Fingerprint;
 use crate::diff::descend;
 use crate::error::Result;
 use crate::mask::{Marked, Marks, Masked, Masker, Rules};
@@ -22,6 +23,8 @@ pub struct Object<'a> {
     /// With only the marks that the state itself has.
     pub(crate) marks: Marks<'a>,
     pub(crate) form: Form,
+    /// Of the resource that it is an instance of, if the reader looks for repeats.
+    pub(crate) entry: Option<Fingerprint>,
     rules: &'a Rules,
 }
 
@@ -32,7 +35,7 @@ impl<'a> Object<'a> {
         form: Form,
         rules: &'a Rules,
     ) -> Object<'a> {
-        Object { instance, marks, form, rules }
+        Object { instance, marks, form, entry: None, rules }
     }
 
     /// Calls `look` with the values, if there are any, marked in full: a state's own marks may be missing.

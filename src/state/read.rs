@@ -4,6 +4,7 @@ use super::entry;
 use super::layout::{Section, StateLayout};
 use super::object::Object;
 use super::output::StoredOutput;
+use super::repeats::{Fingerprint, Repeats};
 use crate::error::Result;
 use crate::input::Input;
 use crate::input::stream::{self, Entry, Event, Part};
@@ -12,9 +13,11 @@ use crate::mask::Rules;
 use crate::row::State;
 
 #[derive(Default)]
-pub struct Options {
+pub struct Options<'a> {
     pub takes: Takes,
     pub rules: Rules,
+    /// Resources that repeat these are passed over, uncounted, and the others get a fingerprint.
+    pub repeats: Option<&'a Repeats>,
 }
 
 /// What a tool takes from a state.
@@ -55,15 +58,21 @@ impl<'a> Stored<'a> {
 /// and each whole state's facts, in order. A bad input is an [`Event::Failed`].
 pub fn read<Done: Default + Send>(
     inputs: impl Iterator<Item = Result<Input>>,
-    options: &Options,
+    options: &Options<'_>,
     threads: usize,
     work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
     mut deliver: impl FnMut(Event<Done, State>) -> Result<()>,
 ) -> Result<()> {
     let work = |(done, count): &mut (Done, u64), parser: &mut Parser, entry: Entry<'_, Section>| {
+        let repeats = options.repeats.filter(|_| matches!(entry.section, Section::Resource));
+        let fingerprint = repeats.map(|_| Fingerprint::of(entry.bytes));
+        if repeats.zip(fingerprint).is_some_and(|(repeats, entry)| repeats.meet(entry)) {
+            return Ok(());
+        }
         let document = parser.parse(entry.bytes)?;
         let (root, origin, rules) = (document.root(), entry.origin, &options.rules);
-        let mut object = |object: Object<'_>| {
+        let mut object = |mut object: Object<'_>| {
+            object.entry = fingerprint;
             *count += 1;
             if options.takes == Takes::Meta {
                 Ok(())

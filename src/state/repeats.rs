@@ -1,0 +1,44 @@
+//! Knows a raw state's resources by their bytes, so that a later state's repeats need no parsing.
+//!
+//! Terraform rewrites the whole file at each apply, and most of it comes out as it was.
+
+use std::hash::{BuildHasher, Hasher, RandomState};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use foldhash::HashMap;
+
+/// Stands for the bytes of one entry. Its key is drawn anew by each process, and it is never written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Fingerprint([u64; 2]);
+
+impl Fingerprint {
+    /// One word after each half: among a million entries, one word alone might match by chance.
+    pub(super) fn of(entry: &[u8]) -> Fingerprint {
+        static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        let (mut hasher, (first, second)) = (KEY.build_hasher(), entry.split_at(entry.len() / 2));
+        Fingerprint([first, second].map(|half| {
+            hasher.write(half);
+            hasher.finish()
+        }))
+    }
+}
+
+/// The entries of an earlier state, each with whether the later one has repeated it.
+#[derive(Default)]
+pub struct Repeats(HashMap<Fingerprint, AtomicBool>);
+
+impl Repeats {
+    pub fn expect(&mut self, entry: Fingerprint) {
+        self.0.entry(entry).or_default();
+    }
+
+    /// Notes an entry of the later state, and says whether it is a repeat.
+    pub(super) fn meet(&self, entry: Fingerprint) -> bool {
+        self.0.get(&entry).map(|met| met.store(true, Ordering::Relaxed)).is_some()
+    }
+
+    pub fn has_met(&self, entry: Fingerprint) -> bool {
+        self.0.get(&entry).is_some_and(|met| met.load(Ordering::Relaxed))
+    }
+}
