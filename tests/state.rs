@@ -47,6 +47,14 @@ fn both_forms_give_what_terraform_shows() {
     }
 }
 
+/// In this plan `output_changes` takes `workers[1]` from "reports" to "search".
+#[test]
+fn a_prior_state_holds_planned_outputs_and_says_so() {
+    let run = sh("tfout-raw 'workers[1]' ../../examples/plan.json").ok();
+    assert_eq!(run.lines(), ["search"]);
+    assert!(run.stderr.contains("planned values"));
+}
+
 #[test]
 fn a_plan_gives_its_prior_state_and_says_so() {
     let run = sh("tfstate-cat --fields address binary/plan.json").ok();

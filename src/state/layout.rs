@@ -68,8 +68,14 @@ impl Layout for StateLayout {
             }
             Identity::Plan if !walk.feed.is_discovered() => {
                 let file = walk.feed.origin().name();
+                let outputs = match self.0 {
+                    Takes::Outputs | Takes::Both => {
+                        ". Its outputs may already have their planned values"
+                    }
+                    Takes::Objects | Takes::Meta => "",
+                };
                 walk.feed.warn(format!(
-                    "{file}: this is a plan; reading its prior state, as it was refreshed"
+                    "{file}: this is a plan; reading its prior state, as it was refreshed{outputs}"
                 ))?;
             }
             Identity::RawState => return Ok(Some(Identity::Unknown)),
