@@ -182,7 +182,7 @@ impl Session {
 
     /// Has the next tool fail on an errored plan, though this one accepts it.
     pub fn pass_on_errored(&mut self, plan: &Summary) -> Result<()> {
-        if plan.errored == Some(true) { self.write_error_row(&plan::errored(plan)) } else { Ok(()) }
+        if plan.has_errored() { self.write_error_row(&plan::errored(plan)) } else { Ok(()) }
     }
 
     fn write_error_row(&mut self, error: &Error) -> Result<()> {

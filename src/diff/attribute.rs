@@ -55,9 +55,14 @@ pub struct Attribute {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(u64);
 
-pub fn digest<'a>(values: impl IntoIterator<Item = Option<Value<'a>>>) -> Digest {
+/// A hasher with this process's key.
+pub fn keyed_hasher() -> impl Hasher {
     static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-    let mut hasher = KEY.build_hasher();
+    KEY.build_hasher()
+}
+
+pub fn digest<'a>(values: impl IntoIterator<Item = Option<Value<'a>>>) -> Digest {
+    let mut hasher = keyed_hasher();
     for value in values {
         match value {
             Some(value) if !value.is_null() => value.hash(false, &mut hasher),

@@ -10,7 +10,7 @@ mod sides;
 mod similar_blocks;
 mod walk;
 
-pub use attribute::{Attribute, Change, Digest, digest};
+pub use attribute::{Attribute, Change, Digest, digest, keyed_hasher};
 pub use leaves::descend;
 pub use share::share_marks;
 pub use sides::Sides;

@@ -69,7 +69,7 @@ impl Format {
     pub fn is_only_respelled(self, before: &str, after: &str) -> bool {
         self != Format::Yaml
             || (yaml::comments(before).eq(yaml::comments(after))
-                && yaml::disputed(before).eq(yaml::disputed(after)))
+                && yaml::disputed(before) == yaml::disputed(after))
     }
 }
 

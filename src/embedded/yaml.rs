@@ -34,7 +34,7 @@ pub fn comments(text: &str) -> impl Iterator<Item = &str> {
 
 /// The unquoted scalars that are strings here and something else in YAML 1.1, which Kubernetes and
 /// cloud-init read: `yes`, `0644`, `0x10`, `1:30`. To quote one is more than spelling.
-pub fn disputed(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+pub fn disputed(text: &str) -> Vec<Cow<'_, str>> {
     let is_disputed = |text: &str| {
         ["y", "n", "yes", "no", "on", "off"].iter().any(|word| word.eq_ignore_ascii_case(text))
             || (text.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit())
@@ -49,7 +49,7 @@ pub fn disputed(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
         );
     let mut scalars: Vec<Cow<'_, str>> = scalars.collect();
     scalars.sort_unstable();
-    scalars.into_iter()
+    scalars
 }
 
 #[derive(Default)]

@@ -7,34 +7,17 @@ pub struct ByteSet([u8; 256]);
 
 impl ByteSet {
     /// Every byte but the ASCII letters and digits and these `others`.
-    pub const fn not_alphanumeric_or(others: &[u8]) -> ByteSet {
-        let mut set = ByteSet([0; 256])
-            .with_range(b'a', b'z')
-            .with_range(b'A', b'Z')
-            .with_range(b'0', b'9')
-            .with(others);
-        let mut byte = 0;
+    pub const fn not_alphanumeric_or(mut others: &[u8]) -> ByteSet {
+        let (mut set, mut byte) = ([0; 256], 0);
         while byte < 256 {
-            set.0[byte] ^= 1;
+            set[byte] = !(byte as u8).is_ascii_alphanumeric() as u8;
             byte += 1;
         }
-        set
-    }
-
-    const fn with_range(mut self, mut first: u8, last: u8) -> ByteSet {
-        while first <= last {
-            self.0[first as usize] = 1;
-            first += 1;
+        while let [other, rest @ ..] = others {
+            set[*other as usize] = 0;
+            others = rest;
         }
-        self
-    }
-
-    const fn with(mut self, mut bytes: &[u8]) -> ByteSet {
-        while let [byte, rest @ ..] = bytes {
-            self.0[*byte as usize] = 1;
-            bytes = rest;
-        }
-        self
+        ByteSet(set)
     }
 
     /// Whether any of `bytes` is in the set.

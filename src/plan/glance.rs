@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::read::Options;
-use crate::json::{RawMembers, length};
+use crate::json::{RawMembers, check_utf8, length};
 use crate::row::{Action, Effect};
 
 pub fn may_be_shown(entry: &[u8], options: &Options<'_>) -> bool {
@@ -25,7 +25,7 @@ pub fn may_be_shown(entry: &[u8], options: &Options<'_>) -> bool {
         action => wants(action),
     };
     // The parser says where.
-    wanted || (!entry.is_ascii() && str::from_utf8(entry).is_err())
+    wanted || check_utf8(entry).is_err()
 }
 
 fn effect(entry: &[u8]) -> Option<Effect> {

@@ -24,7 +24,7 @@ pub fn read_check(entry: Piece<'_>, checks: &mut Vec<Check>) -> Result<()> {
 
 pub fn warnings(summary: &Summary) -> Vec<String> {
     let mut warnings = Vec::new();
-    if summary.complete == Some(false) && summary.errored != Some(true) {
+    if summary.complete == Some(false) && !summary.has_errored() {
         warnings.push(
             "the plan is incomplete (-target, or deferred changes): another plan will find more"
                 .to_owned(),

@@ -112,7 +112,7 @@ pub fn read<Done: Default + Send>(
         }
         Event::Part(Part::End(ended)) => {
             let summary = conclude(ended, std::mem::take(&mut counts));
-            let failed = summary.errored == Some(true) && !options.allow_errored;
+            let failed = summary.has_errored() && !options.allow_errored;
             let error = failed.then(|| Event::Failed(notices::errored(&summary)));
             let warnings = notices::warnings(&summary).into_iter().map(Event::Warning);
             warnings

@@ -6,9 +6,10 @@ use foldhash::HashMap;
 
 use super::entry::Entry;
 use super::facts::{Fact, Form, Line, facts, lines};
+use super::model::Report;
 use super::section::{Section, sign};
 use super::text::{Text, Tone};
-use super::wording::{explanation, extras};
+use super::wording::{explanation, extras, identity};
 use crate::row::Action;
 
 /// Fewer resources than this, with different values, are easier to read one by one.
@@ -17,12 +18,22 @@ const FEWEST_SIMILAR: usize = 3;
 pub struct Group<'a> {
     pub sign: char,
     /// Such as "30 resources: tags.env". Empty for a group of one.
-    pub heading: Text,
+    heading: Text,
     pub explanation: Text,
     /// What holds for every member.
     pub lines: Vec<Line>,
     /// Each with what holds for it alone.
     pub members: Vec<(&'a Entry, Vec<Line>)>,
+}
+
+impl<'a> Group<'a> {
+    /// Its heading, and the members to list under that. A group of one is headed by its member.
+    pub fn outline(&self, report: &Report) -> (Text, &[(&'a Entry, Vec<Line>)]) {
+        match self.members.as_slice() {
+            [(only, _)] => (identity(report, only, Tone::Strong), &[]),
+            members => (self.heading.clone(), members),
+        }
+    }
 }
 
 struct Told<'a> {

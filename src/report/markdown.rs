@@ -210,11 +210,8 @@ impl Draft<'_> {
 
     /// Writes a group with its first members, and gives how many of those lack attributes.
     fn group(&mut self, group: &Group<'_>, shown: usize, danger: Danger) -> usize {
-        let (heading, members) = match group.members.as_slice() {
-            [(only, _)] => (&identity(self.report, only, Tone::Strong), &[][..]),
-            members => (&group.heading, members),
-        };
-        self.out += &prose(heading);
+        let (heading, members) = group.outline(self.report);
+        self.out += &prose(&heading);
         if !group.explanation.is_empty() {
             self.out += &format!("\\\n{}", prose(&group.explanation));
         }

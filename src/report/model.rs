@@ -90,7 +90,7 @@ impl Stack {
     /// What its counts do not tell.
     pub fn remark(&self) -> Option<&'static str> {
         match &self.plan {
-            Some(plan) if plan.errored == Some(true) => Some("planning failed"),
+            Some(plan) if plan.has_errored() => Some("planning failed"),
             Some(plan) if plan.complete == Some(false) => Some("incomplete"),
             Some(plan) if !plan.has_changes => Some("no changes"),
             _ => self.is_cut.then_some("not read to the end"),

@@ -82,17 +82,18 @@ impl Notices<'_> {
     }
 
     fn of_plans(&mut self) {
-        let errored = |plan: &Summary| plan.errored == Some(true);
         let words =
             "Planning failed. The plan lists only part of its changes, and cannot be applied.";
-        self.add_if(Level::Error, words, errored);
+        self.add_if(Level::Error, words, Summary::has_errored);
         // Terraform calls a plan without changes not applyable too.
         self.add_if(Level::Error, "The plan cannot be applied.", |plan| {
-            plan.applyable == Some(false) && plan.has_changes && !errored(plan)
+            plan.applyable == Some(false) && plan.has_changes && !plan.has_errored()
         });
         let words =
             "The plan is incomplete (-target, or deferred changes): another plan may find more.";
-        self.add_if(Level::Warning, words, |plan| plan.complete == Some(false) && !errored(plan));
+        self.add_if(Level::Warning, words, |plan| {
+            plan.complete == Some(false) && !plan.has_errored()
+        });
         let words = "Applying also invokes actions, which this report does not list.";
         self.add_if(Level::Warning, words, |plan| plan.counts.invocations > 0);
         let words = "Some changes have actions that this release does not know. They may destroy.";
@@ -181,5 +182,5 @@ impl Notices<'_> {
 }
 
 fn is_whole(plan: &Summary) -> bool {
-    plan.errored != Some(true) && plan.complete != Some(false)
+    !plan.has_errored() && plan.complete != Some(false)
 }

@@ -169,11 +169,8 @@ impl View<'_> {
     }
 
     fn group(&mut self, group: &Group<'_>) {
-        let (heading, members) = match group.members.as_slice() {
-            [(only, _)] => (&identity(self.report, only, Tone::Strong), &[][..]),
-            members => (&group.heading, members),
-        };
-        self.signed(0, group.sign, heading);
+        let (heading, members) = group.outline(self.report);
+        self.signed(0, group.sign, &heading);
         if !group.explanation.is_empty() {
             self.write(4, Text::default(), &group.explanation);
         }

@@ -96,6 +96,12 @@ impl AddAssign for Counts {
     }
 }
 
+impl Summary {
+    pub(crate) fn has_errored(&self) -> bool {
+        self.errored == Some(true)
+    }
+}
+
 impl ToRow for Summary {
     fn row(&self) -> Row<'_> {
         let counts = self.counts;

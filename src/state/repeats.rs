@@ -2,11 +2,12 @@
 //!
 //! Terraform rewrites the whole file at each apply, and most of it comes out as it was.
 
-use std::hash::{BuildHasher, Hasher, RandomState};
-use std::sync::LazyLock;
+use std::hash::Hasher;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
+
+use crate::diff::keyed_hasher;
 
 /// Stands for the bytes of one entry. Its key is drawn anew by each process, and it is never written.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,8 +16,7 @@ pub struct Fingerprint([u64; 2]);
 impl Fingerprint {
     /// One word after each half: among a million entries, one word alone might match by chance.
     pub(super) fn of(entry: &[u8]) -> Fingerprint {
-        static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-        let (mut hasher, (first, second)) = (KEY.build_hasher(), entry.split_at(entry.len() / 2));
+        let (mut hasher, (first, second)) = (keyed_hasher(), entry.split_at(entry.len() / 2));
         Fingerprint([first, second].map(|half| {
             hasher.write(half);
             hasher.finish()
