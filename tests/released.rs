@@ -1,0 +1,237 @@
+//! What the release 253e2f3 offered, which every later one must still offer. Add to this file and
+//! to `data/released`; never change what they hold.
+
+mod support;
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+
+use support::*;
+use tfpipe::{
+    Action, Attribute, Change, Check, Code, Counts, Error, Index, Instance, Masked, MaskedPath,
+    PlanOptions, ReplaceOrder, Resource, Source, State, StateOptions, Summary, read_plan,
+    read_state,
+};
+
+fn text(name: &str) -> String {
+    // Either spelling of U+2028 is the same value.
+    String::from_utf8(read(&format!("released/{name}"))).unwrap().replace('\u{2028}', "\\u2028")
+}
+
+fn table(name: &str) -> Vec<Vec<String>> {
+    text(name).lines().map(|line| line.split('\t').map(str::to_owned).collect()).collect()
+}
+
+#[test]
+fn rows_begin_with_the_released_fields_and_values() {
+    for line in table("commands.tsv") {
+        let [name, status, command] = &line[..] else { panic!("{line:?}") };
+        let (stored, today) =
+            (text(&format!("{name}.ndjson")), sh(command).exits(status.parse().unwrap()));
+        assert_eq!(today.lines().len(), stored.lines().count(), "{command}");
+        for (old, new) in stored.lines().zip(today.lines()) {
+            // An error's message is for people, and may be reworded.
+            let fields = old.split(",\"message\":").next().unwrap();
+            let rest = new.strip_prefix(fields.strip_suffix('}').unwrap_or(fields));
+            assert!(rest.is_some_and(|rest| rest.starts_with([',', '}'])), "{old}\n{new}");
+        }
+    }
+}
+
+#[test]
+fn stored_rows_read_back_whole() {
+    let mut kinds = BTreeSet::new();
+    for line in table("commands.tsv") {
+        let file = format!("released/{}.ndjson", line[0]);
+        let (stored, run) =
+            (text(&format!("{}.ndjson", line[0])), sh(&format!("tfplan-filter {file}")));
+        let last: serde_json::Value = serde_json::from_str(stored.lines().last().unwrap()).unwrap();
+        let kind = last["kind"].as_str().unwrap_or("none").to_owned();
+        if kind == "error" {
+            assert_eq!(run.exits(2).rows().last().unwrap()["code"], "upstream");
+        } else {
+            assert_eq!(run.ok().stdout, stored, "{file}");
+            sh(&format!("tfplan-filter --format csv {file}")).ok();
+        }
+        if kind == "resource" || kind == "attribute" {
+            let view = sh(&format!("tfplan-view --full {file}")).ok().stdout;
+            assert!(view.contains(last["address"].as_str().unwrap()), "{file}");
+        }
+        kinds.insert(kind);
+    }
+    // The nine kinds, and rows that `--fields` has left without one.
+    assert_eq!(kinds.len(), 10);
+    sh("tfplan-view released/summary.ndjson").ok();
+}
+
+#[test]
+fn every_flag_and_word_is_still_accepted() {
+    sh("tfplan-flatten --no-such-flag --help").exits(2);
+    sh("tfplan-flatten --format no-such-word --help").exits(2);
+    let flags = table("flags.tsv");
+    let script: Vec<String> =
+        flags.iter().map(|words| format!("{} --help > /dev/null", words.join(" "))).collect();
+    sh(&format!("set -ex\n{}", script.join("\n"))).ok();
+    assert!(flags.len() > 200);
+}
+
+fn is_shared_freely<T: Clone + std::fmt::Debug + Send + Sync + 'static>(_: &T) {}
+
+#[test]
+fn a_program_that_reads_plans_still_works() -> tfpipe::Result<()> {
+    let mut options = PlanOptions::default();
+    (options.drift, options.unchanged, options.blanks, options.allow_errored) =
+        (true, true, false, true);
+    (options.mask, options.threads) = (vec!["input.size".to_owned()], 2_usize);
+    let plan = r#"{"format_version":"1.2","terraform_version":"1.15.5","resource_changes":[{
+        "address":"module.m.t.n[0]","previous_address":"t.old","module_address":"module.m","mode":"managed",
+        "type":"t","name":"n","index":0,"provider_name":"p","deposed":"0000000a","action_reason":"why",
+        "change":{"actions":["delete","create"],"importing":{},"replace_paths":[["input"]],
+        "before":{"id":"i","input":{"size":1},"name":"a","region":"r","resource_group_name":"g"},
+        "after":{"id":"i","input":{"size":2},"name":"a","region":"r","resource_group_name":"g"}}}],
+        "checks":[{"address":{"to_display":"check.c"},"status":"fail","instances":[{"problems":[{"message":"no"}]}]}],
+        "timestamp":"now","applyable":true,"complete":true,"errored":false}"#;
+    let mut changes: Vec<Resource> = Vec::new();
+    let summaries: Vec<Summary> = read_plan("p", plan.as_bytes(), &options, |it| changes.push(it))?;
+
+    let it = changes[0].clone();
+    let owned = |text: &str| Some(text.to_owned());
+    assert_eq!((it.file, it.document, it.source), ("p".to_owned(), 1_u64, Source::Plan));
+    assert_eq!(
+        (it.action, it.actions),
+        (Action::Replace, vec!["delete".to_owned(), "create".to_owned()])
+    );
+    assert_eq!((it.address, it.mode), ("module.m.t.n[0]".to_owned(), "managed".to_owned()));
+    assert_eq!(
+        [
+            it.module,
+            it.resource_type,
+            it.name,
+            it.provider,
+            it.reason,
+            it.previous_address,
+            it.deposed
+        ],
+        ["module.m", "t", "n", "p", "why", "t.old", "0000000a"].map(owned)
+    );
+    let count: u64 = match it.index {
+        Some(Index::Count(count)) => count,
+        Some(Index::Key(key)) => panic!("{}", String::as_str(&key)),
+        None => panic!("no index"),
+    };
+    assert_eq!((count, it.importing), (0, true));
+    assert_eq!(it.replace_order, Some(ReplaceOrder::DestroyThenCreate));
+    let known: [Masked; 4] = [it.resource_name, it.resource_group, it.location, it.id];
+    assert_eq!(known.each_ref().map(Masked::as_json), [r#""a""#, r#""g""#, r#""r""#, r#""i""#]);
+    let paths: BTreeSet<MaskedPath> = it.replace_paths.into_iter().collect();
+    assert_eq!(paths.iter().map(MaskedPath::as_str).collect::<Vec<_>>(), ["input"]);
+    let Attribute { path, change, before, after, forces_replacement, sensitive, .. } =
+        it.attributes[0].clone();
+    assert_eq!(format!("{path} {before}"), r#"input.size "(sensitive)""#);
+    assert_eq!((change, forces_replacement, sensitive), (Change::Modified, true, true));
+    assert_eq!(HashSet::from([before, after]).len(), 1);
+    assert_eq!(HashSet::from([path]).len(), 1);
+
+    let plan = summaries[0].clone();
+    assert_eq!((plan.file, plan.document, plan.has_changes), ("p".to_owned(), 1_u64, true));
+    assert_eq!(
+        [plan.terraform_version, plan.format_version, plan.timestamp],
+        ["1.15.5", "1.2", "now"].map(owned)
+    );
+    assert_eq!([plan.applyable, plan.complete, plan.errored], [true, true, false].map(Some));
+    let Check { address, status, problems, .. } = plan.checks[0].clone();
+    assert_eq!([address, status, problems.concat()], ["check.c", "fail", "no"]);
+    let mut n = Counts::default();
+    n += plan.counts;
+    assert_eq!(n, plan.counts);
+    assert_eq!([n.add, n.change, n.destroy, n.import, n.moved, n.forget], [1_u64, 0, 1, 1, 1, 0]);
+    assert_eq!([n.read, n.outputs, n.drift, n.deferred, n.invocations, n.other], [0_u64; 6]);
+    is_shared_freely(&(options, changes, summaries, Summary::default()));
+    Ok(())
+}
+
+#[test]
+fn a_program_that_reads_states_still_works() -> Result<(), Box<dyn std::error::Error>> {
+    let mut options = StateOptions::default();
+    (options.show_sensitive, options.mask, options.threads) =
+        (false, vec!["a".to_owned()], 1_usize);
+    let state = r#"{"version":4,"terraform_version":"1.15.5","serial":7,"lineage":"l","outputs":{},"resources":[{
+        "module":"module.m","mode":"managed","type":"t","name":"n","provider":"provider[\"p\"]","instances":[{
+        "index_key":"k","status":"tainted","schema_version":3,"attributes":{"a":1,"b":2},"dependencies":["t.d"]}]}]}"#;
+    let mut instances: Vec<Instance> = Vec::new();
+    let states: Vec<State> = read_state("s", state.as_bytes(), &options, |it| instances.push(it))?;
+    let it = instances[0].clone();
+    assert_eq!(
+        [it.file, it.address, it.mode, it.resource_type, it.name, it.dependencies.concat()],
+        ["s", "module.m.t.n[\"k\"]", "managed", "t", "n", "t.d"]
+    );
+    assert_eq!(
+        [it.module, it.provider, it.deposed],
+        [Some("module.m".to_owned()), Some("p".to_owned()), None]
+    );
+    assert_eq!((it.document, it.tainted, it.schema_version), (1_u64, true, Some(3_u64)));
+    assert_eq!(it.index, Some(Index::Key("k".to_owned())));
+    assert_eq!(it.values.as_json(), r#"{"a":"(sensitive)","b":2}"#);
+    let it = states[0].clone();
+    assert_eq!((it.file, it.document, it.encrypted), ("s".to_owned(), 1_u64, false));
+    assert_eq!([it.version, it.serial, it.instances, it.outputs], [4_u64, 7, 1, 0].map(Some));
+    assert_eq!([it.terraform_version, it.lineage], ["1.15.5", "l"].map(|it| Some(it.to_owned())));
+    read_state("file", File::open(data("actions/terraform.tfstate"))?, &options, drop)?;
+    is_shared_freely(&(options, instances, states, State::default()));
+    Ok(())
+}
+
+#[test]
+fn errors_and_words_are_as_released() {
+    let error: Error = read_plan("p", &b"{"[..], &PlanOptions::default(), drop).unwrap_err();
+    assert_eq!((error.code(), error.file(), error.offset()), (Code::Truncated, Some("p"), Some(1)));
+    assert_eq!(error.to_string(), format!("p: byte 1: {}", error.message()));
+    assert_eq!(Error::from(std::io::Error::other("no")).code(), Code::Io);
+    is_shared_freely(&error);
+
+    use Code::*;
+    let codes = [
+        Usage,
+        Io,
+        Remote,
+        EmptyInput,
+        Truncated,
+        InvalidJson,
+        WrongInput,
+        UnsupportedVersion,
+        Limit,
+        ErroredPlan,
+        Upstream,
+        Unwritable,
+        ClosedPipe,
+    ];
+    assert_eq!(
+        codes.map(Code::as_str).join(" "),
+        "usage io remote empty-input truncated invalid-json wrong-input unsupported-version limit \
+         errored-plan upstream unwritable closed-pipe"
+    );
+    use Action::*;
+    let actions = [Create, Update, Replace, Delete, Read, Forget, NoOp, Import, Move, Other];
+    assert_eq!(
+        actions.map(Action::as_str).join(" "),
+        "create update replace delete read forget no-op import move other"
+    );
+    use Change::*;
+    let changes =
+        [Added, Removed, Modified, Unknown, Reordered, Reformatted, Sensitivity, Invisible, Blank];
+    assert_eq!(
+        changes.map(Change::as_str).join(" "),
+        "added removed modified unknown reordered reformatted sensitivity invisible blank"
+    );
+    use ReplaceOrder::*;
+    let orders = [DestroyThenCreate, CreateThenDestroy, CreateThenForget, ForgetThenCreate];
+    assert_eq!(
+        orders.map(ReplaceOrder::as_str).join(" "),
+        "destroy-then-create create-then-destroy create-then-forget forget-then-create"
+    );
+    let sources = [Source::Plan, Source::Drift, Source::Deferred, Source::State];
+    assert_eq!(sources.map(Source::as_str).join(" "), "plan drift deferred state");
+    assert!(
+        actions.is_sorted() && changes.is_sorted() && orders.is_sorted() && sources.is_sorted()
+    );
+}
