@@ -1,14 +1,12 @@
 //! Real Terraform and real OpenTofu as the oracle, on seeded random configurations.
 //!
-//! `cargo test --test live_terraform -- --ignored`, with `terraform` and `tofu` on the `PATH`.
-
-mod support;
+//! `cargo test --test live terraform -- --ignored`, with `terraform` and `tofu` on the `PATH`.
 
 use std::path::Path;
 
+use crate::support::*;
 use fastrand::Rng;
 use serde_json::{Value, json};
-use support::*;
 
 #[rustfmt::skip]
 const KEYS: [&str; 14] = [
@@ -104,7 +102,7 @@ fn check(program: &str, folder: &Path, seed: u64) -> Value {
     let run = |script: &str| {
         let mut command = shell(&script.replace("TF ", &format!("{program} ")));
         command.current_dir(folder).env("HOME", folder).env("CHECKPOINT_DISABLE", "1");
-        support::run(command, b"")
+        crate::support::run(command, b"")
     };
     // The plan's summary, once it has been held to what the program itself says of the plan.
     let plan = || {

@@ -1,9 +1,7 @@
 //! Files as users really have them: each is read, or refused with the remedy.
 
-mod support;
-
+use crate::support::*;
 use serde_json::json;
-use support::*;
 
 #[test]
 fn wrong_input_is_named_with_its_remedy() {

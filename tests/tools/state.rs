@@ -1,9 +1,7 @@
 //! tfstate-cat. `show -json` of the same state is the oracle for addresses and values.
 
-mod support;
-
+use crate::support::*;
 use serde_json::{Value, json};
-use support::*;
 
 fn shown(module: &Value, objects: &mut Vec<Value>) {
     for object in module["resources"].as_array().into_iter().flatten() {

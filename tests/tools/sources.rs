@@ -1,13 +1,10 @@
 //! State sources: files, working directories and URLs, against servers inside the test.
 
-#[path = "support/remote.rs"]
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::loopback::{Reply, Sandbox, Server, state};
 use serde_json::{Value, json};
-use support::{Reply, Sandbox, Server, state};
 
 fn data(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/s3").join(path)
@@ -141,8 +138,8 @@ mod remote {
     use std::thread;
     use std::time::{Duration, Instant};
 
-    use super::support::{AWS_KEY_ID, Delivery, Request};
     use super::*;
+    use crate::loopback::{AWS_KEY_ID, Delivery, Request};
 
     const QUICK: (&str, &str) = ("TFPIPE_TIMEOUT", "2");
     const NO_AWS_KEYS: [(&str, &str); 2] =

@@ -1,15 +1,11 @@
 //! Hostile and extreme input gives the right rows or a clear refusal: no panic, and no hang.
 
-#[path = "support/extremes.rs"]
-mod extremes;
-mod support;
-
 use std::io::{Cursor, Read, Write};
 
+use crate::support::*;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
-use support::*;
 use tfpipe::{Code, PlanOptions, StateOptions, read_plan, read_state};
 
 fn plan_rows(json: impl Read + Send + 'static) -> tfpipe::Result<Vec<String>> {
@@ -224,7 +220,7 @@ fn extremes_give_the_right_rows() {
         ("modified", 0, 1),
         ("added", 0, 1),
     ];
-    for (extreme, (change, fixed, each)) in extremes::ALL.iter().zip(expected) {
+    for (extreme, (change, fixed, each)) in crate::extremes::ALL.iter().zip(expected) {
         let size = extreme.size / 10;
         let run =
             feed("tfplan-filter -a --print '{change} {before} {after}'", (extreme.plan)(size)).ok();

@@ -1,9 +1,7 @@
 //! tfplan-flatten on real plans. The expected values are read off Terraform's own `plan.txt`.
 
-mod support;
-
+use crate::support::*;
 use serde_json::{Value, json};
-use support::*;
 
 const UNKNOWN: &str = r#""(known after apply)""#;
 

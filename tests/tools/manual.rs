@@ -1,12 +1,10 @@
 //! The manual is true: its pages are current, its examples print what they show, and rows fit its schema.
 
-mod support;
-
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use support::*;
+use crate::support::*;
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -40,7 +38,7 @@ fn pages_and_completions_are_current() {
             } else {
                 assert!(
                     stored == current,
-                    "{file:?} is stale: UPDATE_MANUAL=1 cargo test --test manual"
+                    "{file:?} is stale: UPDATE_MANUAL=1 cargo test --test tools manual"
                 );
             }
         }

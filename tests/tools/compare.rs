@@ -1,9 +1,7 @@
 //! tfplan-recurring, tfplan-diff, tfstate-diff and tfstate-gaps.
 
-mod support;
-
+use crate::support::*;
 use serde_json::{Value, json};
-use support::*;
 
 /// Runs `tool` on two documents.
 fn on_pair(tool: &str, old: impl ToString, new: impl ToString) -> Run {

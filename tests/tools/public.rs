@@ -1,11 +1,9 @@
 //! Other projects' plans and states, against a plain reading with serde_json.
 //!
-//! The files are not ours to ship: `TFPIPE_PUBLIC_DATA=FOLDER cargo test --test public -- --ignored`.
+//! The files are not ours to ship: `TFPIPE_PUBLIC_DATA=FOLDER cargo test --test tools public -- --ignored`.
 
-mod support;
-
+use crate::support::*;
 use serde_json::{Value, json};
-use support::*;
 
 fn each_file(kind: &str, check: impl Fn(&str, Value)) {
     let files = files_below(&public_data().join(kind));

@@ -1,12 +1,9 @@
 //! State sources against real Terraform, MinIO and Azurite, each started on loopback.
 //!
 //! With `terraform`, `minio`, `azurite-blob` and its `node` on the `PATH`:
-//! `cargo test --test live_remote -- --ignored`.
+//! `cargo test --test live remote -- --ignored`.
 
 #![cfg(feature = "remote")]
-
-#[path = "support/remote.rs"]
-mod support;
 
 use std::net::TcpListener;
 use std::path::PathBuf;
@@ -15,12 +12,14 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use crate::loopback::{
+    AWS_KEY_ID, AWS_SECRET, AZURE_ACCOUNT, AZURE_KEY, Reply, Sandbox, Server, state,
+};
 use object_store::ClientOptions;
 use object_store::aws::{AwsAuthorizer, AwsCredential};
 use object_store::azure::{AzureAccessKey, AzureAuthorizer, AzureCredential};
 use object_store::client::{HttpClient, HttpConnector, HttpRequest, ReqwestConnector};
 use serde_json::{Value, json};
-use support::{AWS_KEY_ID, AWS_SECRET, AZURE_ACCOUNT, AZURE_KEY, Reply, Sandbox, Server, state};
 use tokio::runtime::Runtime;
 
 fn program(name: &str) -> PathBuf {

@@ -1,11 +1,9 @@
 //! No marked value is printed, nor a copy of one within its resource.
 
-mod support;
-
+use crate::support::*;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
-use support::*;
 
 const HIDDEN: &str = r#""(sensitive)""#;
 

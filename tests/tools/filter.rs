@@ -1,8 +1,6 @@
 //! tfplan-filter: selectors, noise, output and gates, on plans and on rows alike.
 
-mod support;
-
-use support::*;
+use crate::support::*;
 
 /// What the flags print, which must be the same from the plan, from its rows, and from those
 /// rows indented with their keys sorted.

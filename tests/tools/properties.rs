@@ -1,12 +1,10 @@
 //! Seeded properties of the reader, the diff and the mask.
 
-mod support;
-
 use std::collections::BTreeSet;
 
+use crate::support::*;
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
-use support::*;
 
 /// Makes values in which every leaf is a string of its own, so that each can be looked for.
 struct Maker {

@@ -1,15 +1,13 @@
 //! tfout-raw. Each export goes through its real reader, and must give the bytes of `output -raw`.
 
-mod support;
-
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 
+use crate::support::*;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use saphyr_parser::{Event, Parser};
 use serde_json::json;
-use support::*;
 
 type Variables = BTreeMap<String, String>;
 

@@ -1,13 +1,11 @@
 //! tfplan-view: the terminal view, Markdown, CSV, and what is in the HTML file.
 //! `tests/browser` drives the page itself.
 
-mod support;
-
 use std::path::Path;
 
+use crate::support::{canaries, feed, read, read_json, sh, update_of};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
-use support::{canaries, feed, read, read_json, sh, update_of};
 
 const SCENARIOS: [&str; 6] =
     ["actions", "lists", "embedded", "errored", "outputs-only", "refresh-only"];

@@ -1,0 +1,9 @@
+//! The tests that need real programs, such as Terraform. `.ci/run` installs those, and runs these.
+
+#[path = "../support/loopback.rs"]
+mod loopback;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod remote;
+mod terraform;
