@@ -18,6 +18,14 @@ use crate::path::LABEL_KEYS;
 /// Past this many elements, repeated ones pair in order, with no search for a common subsequence.
 const MAX_SUBSEQUENCE: usize = 500;
 
+/// Members that say which block a block is, though paths do not name it by them.
+#[rustfmt::skip]
+const IDENTITY_KEYS: [&str; 24] = [
+    "role", "path_pattern", "origin_id", "sid", "rule_id", "rule_name", "id", "identifier", "header", "header_name",
+    "index_name", "attribute_name", "parameter_name", "container_name", "metric_name", "domain_name", "host",
+    "hostname", "mount_path", "mountPath", "path", "principal_id", "object_id", "category",
+];
+
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
     pub marked: Marked<'a>,
@@ -93,7 +101,7 @@ pub struct Pairing<'l, 'a> {
     pub old_of: Vec<Option<usize>>,
     /// For each old element, whether it lives on.
     pub kept: Vec<bool>,
-    /// The pairs, old and new, that content or a name made, if they have changed order.
+    /// The pairs, old and new, that content, a name or likeness made, if they have changed order.
     pub reordered: Vec<(usize, usize)>,
 }
 
@@ -107,8 +115,10 @@ impl<'l, 'a> Pairing<'l, 'a> {
         } else if !old.is_empty() && !new.is_empty() {
             pairing.by_content();
             pairing.by_name();
-            pairing.note_order();
+            pairing.by_identity();
             pairing.by_likeness();
+            // A pair that only its index makes may be a removal beside an insertion, so it has no order.
+            pairing.note_order();
             pairing.by_index();
         }
         pairing
@@ -150,6 +160,18 @@ impl<'l, 'a> Pairing<'l, 'a> {
                 }
             }
         }
+        if old_middle.len().max(new_middle.len()) > MAX_SUBSEQUENCE {
+            let grown =
+                subsequence(old_middle, new_middle).map(|new| (0..).zip(new).collect::<Vec<_>>());
+            let shrunk = || {
+                subsequence(new_middle, old_middle).map(|old| old.into_iter().zip(0..).collect())
+            };
+            grown
+                .or_else(shrunk)
+                .into_iter()
+                .flatten()
+                .for_each(|(old, new)| self.pair(head + old, head + new));
+        }
         let mut waiting: HashMap<u64, VecDeque<usize>> = HashMap::default();
         for index in self.left_old() {
             waiting.entry(old[index]).or_default().push_back(index);
@@ -167,6 +189,35 @@ impl<'l, 'a> Pairing<'l, 'a> {
         let named: HashMap<&str, usize> = named.collect();
         for new in self.left_new() {
             if let Some(&old) = self.name(&self.new[new]).and_then(|name| named.get(name)) {
+                self.pair(old, new);
+            }
+        }
+    }
+
+    /// Pairs by the first of [`IDENTITY_KEYS`] that all blocks on both sides have, each with a value of its own.
+    fn by_identity(&mut self) {
+        let positions = |list: &[Element<'a>], key: &str| {
+            let mut positions: HashMap<&str, usize> = HashMap::default();
+            for (index, element) in list.iter().enumerate() {
+                let identity =
+                    element.marked.value.get(key)?.as_str().filter(|text| !text.is_empty())?;
+                positions.insert(identity, index).is_none().then_some(())?;
+            }
+            Some(positions)
+        };
+        if !self.kept.contains(&false) || !self.old_of.contains(&None) {
+            return;
+        }
+        let found = IDENTITY_KEYS
+            .iter()
+            .find_map(|key| Some((positions(self.old, key)?, positions(self.new, key)?)));
+        let Some((old_positions, new_positions)) = found else { return };
+        for (identity, new) in new_positions {
+            if let Some(&old) = old_positions.get(identity)
+                && !self.kept[old]
+                && self.old_of[new].is_none()
+                && (self.name(&self.old[old]).is_none() || self.name(&self.new[new]).is_none())
+            {
                 self.pair(old, new);
             }
         }
@@ -206,6 +257,12 @@ impl<'l, 'a> Pairing<'l, 'a> {
             }
         }
     }
+}
+
+/// Where each of `part` lies in `whole`, if `whole` is `part` with insertions.
+fn subsequence(part: &[u64], whole: &[u64]) -> Option<Vec<usize>> {
+    let mut rest = whole.iter().enumerate();
+    part.iter().map(|wanted| Some(rest.find(|(_, hash)| *hash == wanted)?.0)).collect()
 }
 
 fn is_block(element: &Element<'_>) -> bool {

@@ -21,8 +21,9 @@ pub struct Block<'a> {
     pub named: bool,
 }
 
-/// How many leaves two blocks share, and their positions among the blocks given.
-type Candidate = (Reverse<usize>, usize, usize);
+/// How many leaves two blocks share, whether the new one has others, and their positions. A block
+/// whose values only go unknown has no others, so it wins a tie against one that is inserted.
+type Candidate = (Reverse<usize>, bool, usize, usize);
 
 /// The indexes, old and new, of each pair: those with the most in common first, ties in order.
 pub fn pair(old: &[Block<'_>], new: &[Block<'_>]) -> Vec<(usize, usize)> {
@@ -39,13 +40,16 @@ pub fn pair(old: &[Block<'_>], new: &[Block<'_>]) -> Vec<(usize, usize)> {
     let mut candidates: Vec<Candidate> = positions
         .into_iter()
         .filter(|&(o, n)| !(old[o].named && new[n].named))
-        .map(|(o, n)| (Reverse(in_common(&old_leaves[o], &new_leaves[n])), o, n))
+        .map(|(o, n)| {
+            let shared = in_common(&old_leaves[o], &new_leaves[n]);
+            (Reverse(shared), shared < new_leaves[n].len(), o, n)
+        })
         .filter(|&(Reverse(shared), ..)| shared > 0)
         .collect();
     candidates.sort_unstable();
     let (mut old_free, mut new_free) = (vec![true; old.len()], vec![true; new.len()]);
     let mut pairs = Vec::new();
-    for (_, o, n) in candidates {
+    for (_, _, o, n) in candidates {
         if old_free[o] && new_free[n] {
             (old_free[o], new_free[n]) = (false, false);
             pairs.push((old[o].index, new[n].index));

@@ -11,6 +11,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::read::MultiGzDecoder;
 
+pub use yaml::Spelling;
+
 use crate::json::{self, ByteSet, Parser, Value};
 
 /// The most that a document may hold once inflated or expanded.
@@ -65,11 +67,17 @@ impl Format {
         look(document.root())
     }
 
-    /// Whether two texts with the same content mean the same to every reader.
-    pub fn is_only_respelled(self, before: &str, after: &str) -> bool {
-        self != Format::Yaml
-            || (yaml::comments(before).eq(yaml::comments(after))
-                && yaml::disputed(before) == yaml::disputed(after))
+    /// What two texts in this format differ in that their decoded values do not show.
+    pub fn compare_spelling(self, before: &str, after: &str) -> Spelling {
+        match self {
+            Format::Json => Spelling::default(),
+            Format::Yaml => yaml::compare_spelling(before, after),
+            Format::Base64 => {
+                // This is how the first bytes of gzip read in base64.
+                let frame_differs = before.starts_with("H4s") != after.starts_with("H4s");
+                Spelling { frame_differs, ..Spelling::default() }
+            }
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! Rewrites a YAML mapping or sequence as JSON, so that one diff serves both.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
@@ -12,7 +11,12 @@ use crate::json::{MAX_DEPTH, Number, push_string};
 /// `None` for a scalar, for what JSON cannot say (a collection as a key, a tag on a collection),
 /// and past the limits. Several documents in one text become an array.
 pub fn to_json(text: &str) -> Option<String> {
-    let mut writer = Writer::default();
+    rewrite(text, HashSet::new())
+}
+
+/// The scalars in `keeps_quotes` have their quotes as part of their value, wherever they are quoted.
+fn rewrite(text: &str, keeps_quotes: HashSet<String>) -> Option<String> {
+    let mut writer = Writer { keeps_quotes, ..Writer::default() };
     writer.open(false, 0)?;
     for event in Parser::new_from_str(text) {
         writer.write(event.ok()?.0)?;
@@ -24,36 +28,136 @@ pub fn to_json(text: &str) -> Option<String> {
     }
 }
 
-/// What may be comments. A `#` inside a string is taken too, which does no harm where the
-/// strings are known to be equal.
-pub fn comments(text: &str) -> impl Iterator<Item = &str> {
+/// How two documents differ, beyond what their values show.
+#[derive(Default)]
+pub struct Spelling {
+    /// What lies around the values differs: comments, directives, the split into documents, or gzip.
+    pub frame_differs: bool,
+    /// The text may be no YAML at all, so equal values do not show that it means the same.
+    pub is_doubtful: bool,
+    /// Both sides as JSON with the quotes that change a scalar's meaning, if any may come or go.
+    pub requoted: Option<[String; 2]>,
+}
+
+pub fn compare_spelling(before: &str, after: &str) -> Spelling {
+    let [old, new] = [before, after].map(Survey::of);
+    let requoted: HashSet<String> = old
+        .special
+        .intersection(&new.ordinary)
+        .chain(new.special.intersection(&old.ordinary))
+        .cloned()
+        .collect();
+    let rewritten =
+        || Some([rewrite(before, requoted.clone())?, rewrite(after, requoted.clone())?]);
+    Spelling {
+        frame_differs: old.frame != new.frame,
+        is_doubtful: old.is_doubtful || new.is_doubtful,
+        requoted: (!requoted.is_empty()).then(rewritten).flatten(),
+    }
+}
+
+#[derive(Default)]
+struct Survey {
+    frame: Frame,
+    is_doubtful: bool,
+    /// The scalars that mean more than their text: those with a tag, and disputed ones without quotes.
+    special: HashSet<String>,
+    ordinary: HashSet<String>,
+}
+
+#[derive(Default, PartialEq)]
+struct Frame {
+    /// `#cloud-config` counts only on the first line.
+    starts_with_comment: bool,
+    comments: Vec<String>,
+    empty_documents: usize,
+    is_one_document: bool,
+    /// Each unquoted scalar that runs over several lines, with how many. A shell would not join them.
+    folded: Vec<(String, usize)>,
+}
+
+impl Survey {
+    fn of(text: &str) -> Survey {
+        let (mut survey, mut depth, mut documents) = (Survey::default(), 0_usize, 0);
+        let lines_of_text: Vec<&str> = text.lines().collect();
+        let mut inside_scalars: HashMap<String, usize> = HashMap::new();
+        for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+            match event {
+                Event::DocumentStart(_) => documents += 1,
+                Event::MappingStart(..) | Event::SequenceStart(..) => depth += 1,
+                Event::MappingEnd | Event::SequenceEnd => depth = depth.saturating_sub(1),
+                Event::Scalar(..) if depth == 0 => survey.frame.empty_documents += 1,
+                Event::Scalar(value, _, _, Some(tag)) => {
+                    _ = survey.special.insert(format!("{tag} {value}"))
+                }
+                Event::Scalar(value, ScalarStyle::Plain, ..) => {
+                    let lines = span.end.line().saturating_sub(span.start.line());
+                    if lines > 0 && value.contains([' ', '\n']) {
+                        survey.frame.folded.push((value.to_string(), lines));
+                    }
+                    // In `echo step: done`, the key is two words.
+                    let is_wordy_key = value.contains(' ')
+                        && lines_of_text.get(span.end.line().wrapping_sub(1)).is_some_and(|line| {
+                            line.trim_start()
+                                .strip_prefix(&*value)
+                                .is_some_and(|rest| rest.starts_with(':'))
+                        });
+                    survey.is_doubtful |= lines > 0 && value.contains(' ') || is_wordy_key;
+                    let kind = if is_disputed(&value) {
+                        &mut survey.special
+                    } else {
+                        &mut survey.ordinary
+                    };
+                    kind.insert(value.into_owned());
+                }
+                Event::Scalar(value, style, ..) => {
+                    for comment in comments(&value).filter(|_| style == ScalarStyle::Literal) {
+                        *inside_scalars.entry(comment.to_owned()).or_default() += 1;
+                    }
+                    survey.ordinary.insert(value.into_owned());
+                }
+                _ => {}
+            }
+        }
+        let is_real = |comment: &&str| {
+            inside_scalars
+                .get_mut(*comment)
+                .filter(|count| **count > 0)
+                .map(|count| *count -= 1)
+                .is_none()
+        };
+        survey.frame.comments = comments(text).filter(is_real).map(str::to_owned).collect();
+        survey.frame.starts_with_comment = text.starts_with('#');
+        survey.frame.is_one_document = documents == 1;
+        survey
+    }
+}
+
+/// What may be comments or directives. A `#` inside a quoted string is taken too, which can only add an entry.
+fn comments(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).filter_map(|line| {
-        if line.starts_with('#') { Some(line) } else { line.find(" #").map(|at| &line[at + 1..]) }
+        if line.starts_with(['#', '%']) {
+            return Some(line);
+        }
+        let mut hashes = line.match_indices('#').map(|(at, _)| at);
+        hashes.find(|&at| line[..at].ends_with([' ', '\t'])).map(|at| &line[at..])
     })
 }
 
-/// The unquoted scalars that are strings here and something else in YAML 1.1, which Kubernetes and
-/// cloud-init read: `yes`, `0644`, `0x10`, `1:30`. To quote one is more than spelling.
-pub fn disputed(text: &str) -> Vec<Cow<'_, str>> {
-    let is_disputed = |text: &str| {
-        ["y", "n", "yes", "no", "on", "off"].iter().any(|word| word.eq_ignore_ascii_case(text))
-            || (text.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit())
-                && Number::from_text(text).is_none())
-    };
-    let scalars =
-        Parser::new_from_str(text).map_while(Result::ok).filter_map(
-            move |(event, _)| match event {
-                Event::Scalar(text, ScalarStyle::Plain, ..) if is_disputed(&text) => Some(text),
-                _ => None,
-            },
-        );
-    let mut scalars: Vec<Cow<'_, str>> = scalars.collect();
-    scalars.sort_unstable();
-    scalars
+/// Whether some reader takes this for other than a string when it has no quotes. Kubernetes and
+/// cloud-init read YAML 1.1, which does so with `yes`, `0644`, `0x10` and `1:30`.
+fn is_disputed(text: &str) -> bool {
+    const WORDS: [&str; 14] = [
+        "y", "n", "yes", "no", "on", "off", "true", "false", "null", "~", ".inf", ".nan", "<<", "=",
+    ];
+    let unsigned = text.trim_start_matches(['+', '-']);
+    WORDS.iter().any(|word| word.eq_ignore_ascii_case(unsigned))
+        || unsigned.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit())
 }
 
 #[derive(Default)]
 struct Writer {
+    keeps_quotes: HashSet<String>,
     json: String,
     /// The stream of documents, then each collection that has not ended yet.
     open: Vec<Collection>,
@@ -79,7 +183,14 @@ impl Writer {
             Event::Scalar(text, style, anchor, tag) => {
                 let is_key = self.start_item()?;
                 let start = self.json.len();
-                self.scalar(&text, style == ScalarStyle::Plain && !is_key, tag.as_deref());
+                if style != ScalarStyle::Plain
+                    && tag.is_none()
+                    && self.keeps_quotes.contains(&*text)
+                {
+                    push_string(&mut self.json, &format!("\"{text}\""));
+                } else {
+                    self.scalar(&text, style == ScalarStyle::Plain && !is_key, tag.as_deref());
+                }
                 self.anchor(anchor, start);
             }
             Event::Alias(anchor) => {

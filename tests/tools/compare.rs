@@ -317,14 +317,8 @@ fn plans_differ_in_what_no_attribute_shows() {
     let replace = |size: &str| {
         plan_of(&json!({"actions": ["delete", "create"], "before": {"n": 1, "size": size}, "after": {"n": 2, "size": size}}).to_string())
     };
-    let comment = |first: &str| {
-        update_of(r#"{"d":"a: 1\n"}"#, &json!({"d": format!("{first}\na: 2\n")}).to_string())
-    };
-    for (old, new) in
-        [(replace("s"), replace("xl")), (comment("#cloud-config"), comment("#!/bin/sh"))]
-    {
-        assert_eq!(on_pair("tfplan-diff --fields status,path", old, new).exits(1).rows(), whole);
-    }
+    let run = on_pair("tfplan-diff --fields status,path", replace("s"), replace("xl"));
+    assert_eq!(run.exits(1).rows(), whole);
     let untouched = |size: u32| {
         update_of(
             &json!({"n": 1, "size": size}).to_string(),

@@ -228,7 +228,9 @@ fn extremes_give_the_right_rows() {
             run.stdout.lines().map(|line| line.split(' ').next().unwrap()).collect();
         let counts: Vec<(&str, usize)> =
             kinds.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
-        assert_eq!(counts, [(change, fixed + each * size)], "{}", extreme.name);
+        let moved = extreme.name.ends_with("all changed").then_some(("reordered", 1));
+        let expected: Vec<_> = moved.into_iter().chain([(change, fixed + each * size)]).collect();
+        assert_eq!(counts, expected, "{}", extreme.name);
         assert!(!run.stdout.contains("CANARY"));
     }
 }

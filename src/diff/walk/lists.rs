@@ -78,8 +78,13 @@ impl Walk<'_> {
         };
         let mut old_order = pairing.reordered.clone();
         old_order.sort_unstable();
-        let labels = [&old_order, &pairing.reordered]
-            .map(|order| Masked::list(order.iter().map(&mut label)));
+        let orders = [&old_order, &pairing.reordered];
+        let mut labels = orders.map(|order| Masked::list(order.iter().map(&mut label)));
+        // Hidden labels all read alike, and the old positions never do.
+        if labels[0] == labels[1] {
+            labels = orders
+                .map(|order| Masked::list(order.iter().map(|&(from, _)| Masked::index(from))));
+        }
         self.push(Change::Reordered, sides, labels, sensitive);
     }
 }

@@ -28,8 +28,14 @@ pub fn diff(
 ) -> Vec<Attribute> {
     let (mut trail, mut attributes) =
         (Trail::new(root), Vec::with_capacity(if update { 8 } else { 32 }));
-    let mut walk =
-        Walk { masker, options, trail: &mut trail, attributes: &mut attributes, documents: 0 };
+    let mut walk = Walk {
+        masker,
+        options,
+        trail: &mut trail,
+        attributes: &mut attributes,
+        documents: 0,
+        in_yaml: false,
+    };
     let sides = Sides { unknown: sides.unknown.filter(|mask| mask.holds_true()), ..sides };
     walk.compare(sides, if root.is_empty() { Place::Resource } else { Place::Key });
     if update && walk.attributes.is_empty() {
@@ -66,6 +72,8 @@ struct Walk<'w> {
     attributes: &'w mut Vec<Attribute>,
     /// How many embedded documents deep the walk is.
     documents: usize,
+    /// Readers of YAML tell `1.10` from `1.1`, so there a number is its spelling.
+    in_yaml: bool,
 }
 
 impl Walk<'_> {
@@ -147,7 +155,7 @@ impl Walk<'_> {
 
     fn scalars(&mut self, sides: Sides<'_>) {
         let [Some(before), Some(after)] = sides.values() else { return };
-        if before.equals(after) {
+        if before.equals(after) && (!self.in_yaml || before.scalar_text() == after.scalar_text()) {
             return;
         }
         let texts = before.as_str().zip(after.as_str()).filter(|_| self.documents < MAX_NESTING);
