@@ -106,7 +106,9 @@ pub fn read_state(
 }
 
 fn input(name: &str, json: impl Read + Send + 'static) -> impl Iterator<Item = Result<Input>> {
-    std::iter::once(Ok(Input::new(name.to_owned(), || Ok(Box::new(json)))))
+    let mut input = Input::new(name.to_owned(), || Ok(Box::new(json)));
+    input.is_pipe = true;
+    std::iter::once(Ok(input))
 }
 
 /// Stops at the first error. What a warning would say is in the summary.
@@ -118,7 +120,7 @@ fn receiver<T, End>(
         match event {
             Event::Part(Part::Batch(batch)) => batch.into_iter().for_each(&mut each),
             Event::Part(Part::End(end)) => ends.push(end),
-            Event::Warning(_) => {}
+            Event::Warning(_) | Event::Waiting => {}
             Event::Failed(error) => return Err(error),
         }
         Ok(())

@@ -34,6 +34,8 @@ pub trait Queue<Job, Done> {
     fn submit(&mut self, job: Job, weight: usize) -> Result<()>;
     /// Adds a result that needs no work, in its place among the others.
     fn pass(&mut self, done: Done) -> Result<()>;
+    /// Waits for every result so far, and has it consumed.
+    fn drain(&mut self) -> Result<()>;
 }
 
 /// Runs `work` on every job that `produce` submits, and gives each result to `consume`, in order.
@@ -80,8 +82,7 @@ enum Slot<Done> {
 impl<'scope, Job: Send + 'scope, Done: Send + 'scope> Line<'_, 'scope, Job, Done> {
     fn run(mut self, produce: impl FnOnce(&mut dyn Queue<Job, Done>) -> Result<()>) -> Result<()> {
         produce(&mut self)?;
-        while self.consume_oldest(true)? {}
-        Ok(())
+        self.drain()
     }
 
     fn enqueue(&mut self, slot: Slot<Done>, weight: usize) -> Result<()> {
@@ -140,6 +141,11 @@ impl<'scope, Job: Send + 'scope, Done: Send + 'scope> Queue<Job, Done>
 
     fn pass(&mut self, done: Done) -> Result<()> {
         self.enqueue(Slot::Ready(done), 0)
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        while self.consume_oldest(true)? {}
+        Ok(())
     }
 }
 

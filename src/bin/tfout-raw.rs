@@ -84,6 +84,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         Some(Layout::K8sSecret) => Target::Secret,
         Some(Layout::K8sConfigmap) => Target::ConfigMap,
     };
+    flags.export.check(&flags.arguments)?;
     let inputs = flags.source.inputs(&flags.arguments);
     let outputs = session.gather_states(inputs, &flags.options(true), whole)?;
     let Some(outputs) = outputs else { return Ok(Answer::No) };
@@ -104,6 +105,7 @@ fn one(flags: &Flags, session: &mut Session) -> Result<Answer> {
     if flags.export.names_keys() || flags.export.chooses() || !flags.fields.is_empty() {
         return Err(usage("with a NAME there is one value and no key. To export, add --format"));
     }
+    flags.export.check(&flags.arguments[1..])?;
     let inputs = flags.source.inputs(&flags.arguments[1..]);
     match session.output(&flags.arguments[0].to_string_lossy(), inputs, &flags.options(true))? {
         Some(text) => flags.export.write(&text, session),

@@ -74,7 +74,7 @@ struct Batch {
 
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let reports = &flags.reports;
-    reports.check()?;
+    reports.check(&flags.inputs)?;
     let rows = Writer { per_attribute: flags.attributes, ..Writer::default() };
     let table = Writer { format: Format::Csv, ..rows.clone() };
     if reports.pass {

@@ -5,20 +5,20 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::session::{Answer, Session};
-use crate::error::{Result, usage};
-use crate::outputs::{Choice, Manifest, Target};
+use crate::error::{Code, Error, Result, usage};
+use crate::outputs::{Choice, Manifest, Target, github_masks};
 use crate::row::Output;
-use crate::write::{append, save};
+use crate::write::{append, protect_inputs};
 
 #[derive(Args)]
 #[command(next_help_heading = "Export")]
 pub struct ExportFlags {
     /// Only these outputs; KEY=NAME renames one. A secret that is named exactly is written
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     only: Vec<String>,
 
     /// Not these outputs
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     exclude: Vec<String>,
 
     /// Put this before each key
@@ -56,10 +56,15 @@ impl ExportFlags {
         self.prefix.is_some() || self.upper || self.name.is_some() || self.namespace.is_some()
     }
 
+    /// Refuses an `-o` that would write over a state or one of the `sources`.
+    pub fn check(&self, sources: &[PathBuf]) -> Result<()> {
+        self.output.iter().try_for_each(|file| protect_inputs("-o", file, sources))
+    }
+
     /// To the file that was named, or else to stdout.
     pub fn write(&self, text: &str, session: &mut Session) -> Result<Answer> {
         match &self.output {
-            Some(file) => save(file, text.as_bytes(), true)?,
+            Some(file) => session.save(file, text, true)?,
             None => session.print(text)?,
         }
         Ok(Answer::Yes)
@@ -91,12 +96,22 @@ impl ExportFlags {
         }
         let manifest = Manifest { name: self.name.clone(), namespace: self.namespace.clone() };
         let text = target.export(&chosen, &manifest)?;
+        if let Some(warning) = target.check_size(&chosen, &text)? {
+            session.warn(warning);
+        }
         match github_file {
             _ if chosen.is_empty() => Ok(session.refuse("there is no output to export")),
             Some(file) => {
-                let masks = Target::github_masks(&chosen)?;
-                append(&file, text.as_bytes())?;
-                session.print(&masks).map(|()| Answer::Yes)
+                // A value that is stored before its mask is known could reach a log.
+                let masked = session.print(&github_masks(&chosen)?).and_then(|()| session.flush());
+                masked.map_err(|error| {
+                    let why = error.message();
+                    Error::new(
+                        Code::Io,
+                        format!("{why}, so nothing was stored: the masks must come first"),
+                    )
+                })?;
+                append(&file, text.as_bytes(), true).map(|()| Answer::Yes)
             }
             None => self.write(&text, session),
         }

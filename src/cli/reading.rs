@@ -138,6 +138,7 @@ impl Session {
                 Ok(())
             }
             Event::Failed(error) => self.fail(&error),
+            Event::Waiting => self.flush(),
         }
     }
 }

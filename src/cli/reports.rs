@@ -11,7 +11,7 @@ use super::pager::page;
 use super::session::Session;
 use crate::error::{Result, usage};
 use crate::report::{self, Report, Screen};
-use crate::write::save;
+use crate::write::{Destination, protect_inputs};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -45,17 +45,27 @@ pub struct ReportFlags {
     no_pager: bool,
 }
 
+fn stdout_for_dash(path: &Path) -> &Path {
+    if path == Path::new("-") { Path::new("/dev/stdout") } else { path }
+}
+
 impl ReportFlags {
     fn files(&self) -> impl Iterator<Item = &Path> {
         [&self.markdown, &self.html, &self.csv].into_iter().flatten().map(PathBuf::as_path)
     }
 
-    /// Refuses to send two things to one place.
-    pub fn check(&self) -> Result<()> {
-        let mut places: Vec<&Path> =
-            self.files().chain(self.pass.then_some(Path::new("-"))).collect();
-        places.sort();
-        if places.windows(2).any(|pair| pair[0] == pair[1]) {
+    /// Refuses to send two things to one place, or anything over a plan or one of the `inputs`.
+    pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
+        let mut places = Vec::from_iter(self.pass.then_some(Destination::Stdout));
+        for (flag, path) in
+            [("--markdown", &self.markdown), ("--html", &self.html), ("--csv", &self.csv)]
+        {
+            if let Some(path) = path.as_deref().map(stdout_for_dash) {
+                protect_inputs(flag, path, inputs)?;
+                places.push(Destination::of(path));
+            }
+        }
+        if (1..places.len()).any(|later| places[..later].contains(&places[later])) {
             let message = "two outputs would go to one place. Give each of --markdown, --html and \
                            --csv a file of its own; --pass takes stdout";
             return Err(usage(message));
@@ -73,7 +83,7 @@ impl ReportFlags {
         let csv_file = self.csv.as_ref().filter(|_| !session.has_failed());
         let mut write = |path: &Path, text: &str| match path.to_str() {
             Some("-") => session.print(text),
-            _ => save(path, text.as_bytes(), false),
+            _ => session.save(path, text, false),
         };
         if let Some(path) = &self.markdown {
             write(path, &report::markdown(report, self.max_bytes)?)?;

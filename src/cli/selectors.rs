@@ -4,7 +4,7 @@ use clap::{ArgGroup, Args};
 
 use super::flags::word;
 use crate::diff::Change;
-use crate::path::Pattern;
+use crate::path::{Pattern, split_list};
 use crate::plan;
 use crate::row::{Action, Source};
 use crate::select::{AttributeSelector, Noise, RowSelector, Selector};
@@ -46,7 +46,7 @@ pub struct SelectorFlags {
     #[arg(long = "type", value_name = "PATTERN")]
     resource_type: Vec<String>,
 
-    /// In or below this module, such as module.net
+    /// In or below this module, such as net or module.net
     #[arg(long, value_name = "PATTERN")]
     module: Vec<String>,
 
@@ -106,9 +106,14 @@ pub struct SelectorFlags {
 impl SelectorFlags {
     /// Also has `options` read what the selectors ask for.
     pub fn selector(&self, options: &mut plan::Options<'_>) -> Selector {
-        let patterns = |texts: &[String]| {
-            texts.iter().map(|text| Pattern::new(text, self.ignore_case)).collect()
+        let patterns = |lists: &[String]| {
+            let texts = lists.iter().flat_map(|list| split_list(list));
+            texts.map(|text| Pattern::new(text, self.ignore_case)).collect()
         };
+        // `logs` is short for `module.logs`.
+        let modules = self.module.iter().flat_map(|list| split_list(list));
+        let modules: Vec<String> =
+            modules.flat_map(|name| [name.to_owned(), format!("module.{name}")]).collect();
         let selector = Selector {
             rows: RowSelector {
                 actions: self.action.clone(),
@@ -117,7 +122,7 @@ impl SelectorFlags {
                 moved: self.moved,
                 addresses: patterns(&self.address),
                 types: patterns(&self.resource_type),
-                modules: patterns(&self.module),
+                modules: patterns(&modules),
                 providers: patterns(&self.provider),
                 reasons: patterns(&self.reason),
                 modes: self.mode.clone(),

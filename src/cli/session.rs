@@ -2,11 +2,14 @@
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 
+use std::path::Path;
+
 use super::progress::Progress;
 use crate::error::{Code, Error, Result};
+use crate::json::escape_line_separators;
 use crate::plan;
 use crate::row::{Row, Summary};
-use crate::write::{Chunk, Format, Writer, harmless};
+use crate::write::{Chunk, Destination, Format, Writer, append, harmless, save};
 
 /// A tool's answer, after diff(1). An error is status 2.
 #[derive(Clone, Copy, PartialEq)]
@@ -139,6 +142,16 @@ impl Session {
         self.check(written)
     }
 
+    /// Writes to the file that a flag names. A `private` one is for its owner alone.
+    pub fn save(&mut self, path: &Path, text: &str, private: bool) -> Result<()> {
+        match Destination::of(path) {
+            Destination::Stdout => self.print(text),
+            Destination::Stderr => Ok(io::stderr().write_all(text.as_bytes())?),
+            Destination::Descriptor(path) => append(&path, text.as_bytes(), false),
+            Destination::Existing(..) | Destination::New(_) => save(path, text.as_bytes(), private),
+        }
+    }
+
     pub(super) fn flush(&mut self) -> Result<()> {
         self.progress.clear();
         let flushed = self.stdout.flush();
@@ -192,6 +205,7 @@ impl Session {
         let place = error.offset().map(|offset| format!("byte {offset}: ")).unwrap_or_default();
         let mut line = String::new();
         Row::error(error, &(place + error.message())).push_json(&mut line);
+        escape_line_separators(&mut line, 0);
         self.print(&(line + "\n"))
     }
 

@@ -109,11 +109,14 @@ impl Backend {
                 states
             }
         };
-        // A workspace has no file until its first apply. Any other fault shows when it is opened.
-        states.retain(|state| !matches!(if_present(fs::metadata(state)), Ok(None)));
+        // Until its first apply a workspace has no file, or an empty one. Any other fault shows when it is opened.
+        states.retain(|state| match if_present(fs::metadata(state)) {
+            Ok(found) => found.is_some_and(|file| !file.is_file() || file.len() > 0),
+            Err(_) => true,
+        });
         if states.is_empty() {
             let which = match workspaces {
-                Workspaces::One(name) => format!("workspace `{name}` has no local state"),
+                Workspaces::One(name) => format!("no state: workspace `{name}` has no local state"),
                 Workspaces::All => "no workspace has a local state".into(),
             };
             let remedy = "if the configuration has a backend, run `terraform init`";

@@ -1,11 +1,11 @@
 //! The inputs of a plan tool: files, stdin, and every `*.json` below a directory.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-
-use walkdir::{DirEntry, WalkDir};
 
 use super::source::Input;
 use super::url::{is_url, redact};
+use super::walk::Walker;
 use crate::error::{Code, Error, Result, usage};
 
 /// No arguments means stdin.
@@ -13,47 +13,40 @@ pub fn plans(arguments: &[PathBuf]) -> Vec<Result<Input>> {
     if arguments.is_empty() {
         return vec![Ok(Input::file(Path::new("-")))];
     }
+    let mut walker = Walker::default();
     let inputs = |path: &PathBuf| match path.to_string_lossy() {
         url if is_url(&url) => {
             let message = "plans are read from files and pipes. Download it on the way in: `aws s3 cp URL - |`, or `curl -fsS URL |`";
             vec![Err(usage(message).in_file(&redact(&url)))]
         }
-        _ if path.is_dir() => below(path),
+        _ if path.is_dir() => below(path, &mut walker),
         _ => vec![Ok(Input::file(path))],
     };
     arguments.iter().flat_map(inputs).collect()
 }
 
-fn below(folder: &Path) -> Vec<Result<Input>> {
+fn below(folder: &Path, walker: &mut Walker) -> Vec<Result<Input>> {
+    if walker.has_seen(folder) {
+        return Vec::new();
+    }
     let name = folder.to_string_lossy();
-    let is_hidden_folder = |entry: &DirEntry| {
-        entry.depth() > 0
-            && entry.file_type().is_dir()
-            && entry.file_name().as_encoded_bytes().starts_with(b".")
+    let is_shown = |name: &OsStr| !name.as_encoded_bytes().starts_with(b".");
+    let is_json = |name: &OsStr| {
+        Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
     };
-    let is_json = |path: &Path| path.extension().is_some_and(|extension| extension == "json");
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let found =
-        walk.filter_entry(|entry| !is_hidden_folder(entry)).filter_map(|entry| match entry {
-            Ok(entry) if entry.file_type().is_file() && is_json(entry.path()) => {
-                let mut input = Input::file(entry.path());
-                input.discovered =
-                    !entry.file_name().to_string_lossy().to_lowercase().contains("plan");
-                input.listing = Some(name.to_string());
-                Some(Ok(input))
-            }
-            Ok(_) => None,
-            // A loop leads only to what has been seen, and a dead link to something else is no plan.
-            Err(error) if error.loop_ancestor().is_some() => None,
-            Err(error)
-                if error
-                    .path()
-                    .is_some_and(|path| path.is_symlink() && !path.exists() && !is_json(path)) =>
-            {
-                None
-            }
-            Err(error) => Some(Err(Error::new(Code::Io, error.to_string()).in_file(&name))),
-        });
+    let found = walker.files(folder, is_shown, is_json).into_iter().map(|file| {
+        let file = file?;
+        let mut input = Input::listed(&file);
+        input.discovered = !file
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
+            .contains("plan");
+        input.listing = Some(name.to_string());
+        Ok(input)
+    });
     let found: Vec<Result<Input>> = found.collect();
     if found.is_empty() { vec![Err(holds_none(&name, "plan"))] } else { found }
 }

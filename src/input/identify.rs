@@ -1,6 +1,10 @@
 //! Tells what a document is, and says how to get the right one when it is something else.
 
+use std::path::Path;
+
 use memchr::memmem;
+
+use super::source::Input;
 
 use crate::error::{Code, Error, Result};
 use crate::json::{RawMembers, Splitter};
@@ -40,10 +44,15 @@ impl Wanted {
     }
 
     pub fn empty(self) -> Error {
-        let message = format!(
-            "the input is empty: the command that should have written it may have failed. {}",
-            self.remedy()
-        );
+        let cause = match self {
+            Wanted::Plan => {
+                "the input is empty: the command that should have written it may have failed"
+            }
+            Wanted::State => {
+                "no state: the input is empty, as it is before the first apply, or when the command that should have written it has failed"
+            }
+        };
+        let message = format!("{cause}. {}", self.remedy());
         Error::new(Code::EmptyInput, message)
     }
 }
@@ -60,6 +69,9 @@ pub enum Identity {
     Rows,
     Outputs,
     BackendRecord,
+    /// A raw state with resources in it. An old one may have a `backend` too.
+    StateWithResources,
+    LogLines,
     CloudPlan,
     EventStream,
     Encrypted,
@@ -75,6 +87,7 @@ impl Identity {
             }
             "encrypted_data" => Identity::Encrypted,
             "@level" | "@message" => Identity::EventStream,
+            "msg" => Identity::LogLines,
             "remote_plan_format" => Identity::CloudPlan,
             "backend" => Identity::BackendRecord,
             "document" => Identity::Rows,
@@ -83,6 +96,14 @@ impl Identity {
             _ => return,
         };
         self.raise(sign);
+    }
+
+    /// Takes into account one element of `modules`, in a state before version 4.
+    pub fn note_module(&mut self, module: &[u8]) {
+        let resources = RawMembers::find_value(module, "resources");
+        if resources.is_some_and(|resources| RawMembers::new(resources).next().is_some()) {
+            self.raise(Identity::StateWithResources);
+        }
     }
 
     /// Takes another sign into account.
@@ -97,10 +118,16 @@ impl Identity {
         let with_remedy = |message: &str| Error::new(Code::WrongInput, message);
         match self {
             Identity::Unknown | Identity::Plan => wanted.refuse("some other JSON"),
-            Identity::ShownState | Identity::RawState => with_remedy(
-                "this is a state, not a plan. Read it with tfstate-cat. For a plan, name the saved \
-                 plan file: `terraform show -json tfplan`",
+            Identity::LogLines => with_remedy(
+                "these are Terragrunt's JSON log lines (--log-format json). Keep stderr out of the input, or use \
+     `terragrunt run --all --json-out-dir DIR -- plan` and give DIR",
             ),
+            Identity::ShownState | Identity::RawState | Identity::StateWithResources => {
+                with_remedy(
+                    "this is a state, not a plan. Read it with tfstate-cat. For a plan, name the saved \
+                 plan file: `terraform show -json tfplan`",
+                )
+            }
             Identity::Array => with_remedy(
                 "this is a JSON array. If it holds rows, plans or states, take it apart on the way in: `jq -c '.[]' FILE |`",
             ),
@@ -124,6 +151,26 @@ impl Identity {
             ),
         }
     }
+}
+
+/// Whether a file holds a plan or a state in any form, whole or cut off. An export may have an
+/// output called `serial`, so one key alone does not make a state.
+pub fn holds_plan_or_state(path: &Path) -> bool {
+    let Ok(text) = Input::file(path).open_text() else { return false };
+    let (mut splitter, mut keys) = (Splitter::new(text), Vec::new());
+    if splitter.look_ahead(4).is_ok_and(|start| start.starts_with(b"PK\x03\x04")) {
+        return true;
+    }
+    // The keys that come before a fault still tell what the file was.
+    _ = splitter.members(|splitter, key| {
+        keys.push(key.to_owned());
+        splitter.skip()
+    });
+    let has = |wanted: &[&str]| keys.iter().any(|key| wanted.contains(&key.as_str()));
+    has(&["planned_values", "resource_changes", "encrypted_data", "remote_plan_format"])
+        || has(&["version"])
+            && has(&["lineage", "modules", "resources", "backend", "terraform_version"])
+        || has(&["format_version"]) && (keys.len() == 1 || has(&["terraform_version", "values"]))
 }
 
 /// Whether a document is `output -json`. An output may have any name, `format_version` too.

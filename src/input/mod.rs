@@ -9,8 +9,11 @@ mod source;
 mod states;
 pub mod stream;
 mod url;
+mod walk;
 
 pub use folder::plans;
-pub use identify::{GLANCE, Identity, Wanted, is_outputs, read_format_version};
+pub use identify::{
+    GLANCE, Identity, Wanted, holds_plan_or_state, is_outputs, read_format_version,
+};
 pub use source::{Bytes, Input};
 pub use states::StateSources;

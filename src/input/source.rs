@@ -6,6 +6,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::walk::Listed;
 use crate::error::Result;
 
 /// The bytes of an input, as they are stored.
@@ -21,22 +22,37 @@ pub struct Input {
     pub discovered: bool,
     /// The directory or prefix that it was found below.
     pub listing: Option<String>,
+    /// Its writer may pause, so what is ready must be delivered before more is waited for.
+    pub is_pipe: bool,
     open: Box<dyn FnOnce() -> Result<Bytes> + Send>,
 }
 
 impl Input {
     pub fn new(name: String, open: impl FnOnce() -> Result<Bytes> + Send + 'static) -> Input {
-        Input { name, size: None, discovered: false, listing: None, open: Box::new(open) }
+        Input {
+            name,
+            size: None,
+            discovered: false,
+            listing: None,
+            is_pipe: false,
+            open: Box::new(open),
+        }
     }
 
     /// A file, or stdin for `-`.
     pub fn file(path: &Path) -> Input {
-        let name = path.to_string_lossy().into_owned();
-        if name == "-" {
-            return Input::new(name, || Ok(stdin()));
+        if path == Path::new("-") {
+            return Input { is_pipe: true, ..Input::new("-".to_owned(), || Ok(stdin())) };
         }
-        let path = path.to_owned();
-        Input::new(name, move || Ok(Box::new(File::open(path)?)))
+        Input::listed(&Listed { path: path.to_owned(), is_regular: path.is_file() })
+    }
+
+    pub(super) fn listed(file: &Listed) -> Input {
+        let (name, path) = (file.path.to_string_lossy().into_owned(), file.path.clone());
+        Input {
+            is_pipe: !file.is_regular,
+            ..Input::new(name, move || Ok(Box::new(File::open(path)?)))
+        }
     }
 
     /// Passes the bytes through `wrap` once they are opened.

@@ -109,6 +109,12 @@ fn explain(error: &simd_json::Error) -> Error {
     Error::new(code, message).at(error.index() as u64)
 }
 
+/// The error for a key that an entry has twice, where readers would disagree on which one counts.
+pub fn repeated_key() -> Error {
+    let message = "an object has one key twice, so it can be read in two ways. Write the file again, unedited";
+    Error::new(Code::InvalidJson, message)
+}
+
 pub fn check_utf8(bytes: &[u8]) -> Result<&str> {
     simdutf8::compat::from_utf8(bytes).map_err(|error| {
         let message =

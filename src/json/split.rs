@@ -7,7 +7,7 @@ use std::io::{ErrorKind, Read};
 use serde::de::DeserializeOwned;
 
 use super::bytes::first_escaped;
-use super::extent::Extent;
+use super::extent::{Extent, length};
 use crate::error::{Code, Error, Result};
 
 /// Small inputs should not pay for clearing a large buffer.
@@ -81,9 +81,22 @@ impl<'r> Splitter<'r> {
         }
     }
 
-    /// At least `wanted` of the coming bytes, or all that are left. They are not consumed.
+    /// Whether all that has been read is consumed, white space aside, so that a read comes next.
+    pub fn is_drained(&self) -> bool {
+        self.buffer[self.start..self.end].trim_ascii_start().is_empty()
+    }
+
+    /// At least `wanted` of the coming bytes, or the whole coming value, or all that are left. They are
+    /// not consumed. It never waits for what follows a value, which a pipe's writer may not have yet.
     pub fn look_ahead(&mut self, wanted: usize) -> Result<&[u8]> {
-        while self.end - self.start < wanted && self.fill()? {}
+        let is_whole = |unread: &[u8]| {
+            matches!(unread, [b'{', ..] | [b'[', ..=b' ' | b'{' | b']', ..])
+                && length(unread).is_some()
+        };
+        while self.end - self.start < wanted
+            && !is_whole(&self.buffer[self.start..self.end])
+            && self.fill()?
+        {}
         Ok(&self.buffer[self.start..self.end])
     }
 

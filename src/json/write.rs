@@ -33,6 +33,15 @@ pub fn push_parsed(out: &mut String, text: &str, within: Value<'_>) {
     }
 }
 
+/// Escapes U+0085, U+2028 and U+2029 in the JSON from `start` on, since some readers end a line there.
+pub fn escape_line_separators(json: &mut String, start: usize) {
+    // The UTF-8 of each of them starts with one of these two bytes.
+    if memchr::memchr2(0xc2, 0xe2, &json.as_bytes()[start..]).is_some() {
+        let escaped = json[start..].replace('\u{85}', "\\u0085").replace('\u{2028}', "\\u2028");
+        json.replace_range(start.., &escaped.replace('\u{2029}', "\\u2029"));
+    }
+}
+
 pub fn quoted(text: &str) -> String {
     let mut out = String::new();
     push_string(&mut out, text);

@@ -12,7 +12,7 @@ use super::masked::{HIDDEN, Masked};
 use super::names;
 use crate::embedded::{Format, MAX_NESTING};
 use crate::json::{Kind, Value, push_list, push_parsed, push_string, push_value};
-use crate::path::Pattern;
+use crate::path::{Pattern, split_list};
 
 /// What the user has said about secrets.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +25,11 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(paths: &[String], reveal: bool) -> Rules {
-        Rules { paths: paths.iter().map(|path| Pattern::new(path, false)).collect(), reveal }
+        // A flat key of an old state may hold a comma, so the whole text counts too.
+        let texts =
+            paths.iter().flat_map(|path| split_list(path).into_iter().chain([path.as_str()]));
+        let texts: std::collections::BTreeSet<&str> = texts.collect();
+        Rules { paths: texts.into_iter().map(|path| Pattern::new(path, false)).collect(), reveal }
     }
 }
 

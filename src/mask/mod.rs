@@ -16,4 +16,5 @@ pub use marked::Marked;
 pub use marks::Marks;
 pub use masked::{Masked, MaskedPath};
 pub use masker::{Masker, Rules};
+pub use names::{is_plain_word, is_secret as is_secret_name};
 pub use trail::Trail;

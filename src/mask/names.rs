@@ -43,6 +43,11 @@ fn ends_in(name: &[u8], ending: &[u8]) -> bool {
     letters.map(u8::to_ascii_lowercase).take(ending.len()).eq(ending.iter().rev().copied())
 }
 
+/// Whether `text` is at most 8 lower-case letters, as `postgres` is. Such a word turns up everywhere.
+pub fn is_plain_word(text: &str) -> bool {
+    text.len() <= 8 && text.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
 /// Whether JSON or YAML text has such a name before a colon. It spares parsing most documents.
 pub fn mentions_secret(text: &str) -> bool {
     memchr::memchr_iter(b':', text.as_bytes()).any(|colon| {

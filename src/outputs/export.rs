@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::choose::Chosen;
 use crate::error::{Code, Error, Result, usage};
-use crate::json::{Parser, Value};
+
 use crate::row::Cell;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -151,33 +151,24 @@ impl Target {
         }
     }
 
-    /// The commands that keep GitHub from logging the secrets among `chosen`. It masks line by
-    /// line, and a step may take a collection apart, so each line of each string gets its own.
-    pub fn github_masks(chosen: &[Chosen<'_>]) -> Result<String> {
-        let mut commands = String::new();
-        for value in chosen
-            .iter()
-            .filter(|chosen| chosen.output.sensitive)
-            .map(|chosen| &chosen.output.value)
-        {
-            let mut parser = Parser::default();
-            let document = parser.parse(value.as_json().as_bytes())?;
-            let children = |parent: Value<'_>| -> Vec<String> {
-                parent
-                    .members()
-                    .map(|(_, member)| member)
-                    .chain(parent.elements())
-                    .filter_map(Value::to_name)
-                    .collect()
-            };
-            let strings = document.root().descendants().flat_map(children);
-            for text in [Cell::Value(value).plain().into_owned()].into_iter().chain(strings) {
-                for line in text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
-                    _ = writeln!(commands, "::add-mask::{}", line.replace('%', "%25"));
-                }
-            }
+    /// Refuses a Kubernetes object that no cluster takes, and gives a warning for one that
+    /// `kubectl apply` cannot copy into its annotation.
+    pub fn check_size(self, chosen: &[Chosen<'_>], manifest: &str) -> Result<Option<&'static str>> {
+        const MAX_DATA: usize = 1 << 20;
+        const MAX_ANNOTATIONS: usize = 256 << 10;
+        if !matches!(self, Target::Secret | Target::ConfigMap) {
+            return Ok(None);
         }
-        Ok(commands)
+        let data: usize = chosen.iter().map(|it| Cell::Value(&it.output.value).plain().len()).sum();
+        if data > MAX_DATA {
+            let message = format!(
+                "the values take {data} bytes, and a Kubernetes object holds at most 1 MiB. Choose fewer with --only or --exclude"
+            );
+            return Err(Error::new(Code::Unwritable, message));
+        }
+        Ok((manifest.len() > MAX_ANNOTATIONS).then_some(
+        "the object is larger than the 256 KiB that `kubectl apply` can keep in an annotation. Use `kubectl apply --server-side`",
+    ))
     }
 }
 

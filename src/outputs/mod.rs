@@ -2,6 +2,8 @@
 
 mod choose;
 mod export;
+mod github;
 
 pub use choose::{Choice, missing};
 pub use export::{Manifest, Target};
+pub use github::github_masks;

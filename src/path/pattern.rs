@@ -34,11 +34,34 @@ impl Pattern {
     }
 }
 
+/// Splits `a,b` into its patterns. Only a key can hold a comma, so one between brackets or quotes
+/// is literal, as is one in `*a,b*`, whose two stars may stand for those.
+pub fn split_list(list: &str) -> Vec<&str> {
+    let inside = list.strip_prefix('*').and_then(|rest| rest.strip_suffix('*'));
+    if inside.is_some_and(|inside| !inside.contains('*')) {
+        return vec![list];
+    }
+    let mut start = 0;
+    let commas = outside_brackets(list, b",").filter(|&comma| {
+        list[..comma].matches('"').count().is_multiple_of(2) || list[..comma].ends_with(']')
+    });
+    let parts = commas
+        .chain([list.len()])
+        .map(|end| list[std::mem::replace(&mut start, end + 1)..end].trim());
+    let parts: Vec<&str> = parts.filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { vec![list] } else { parts }
+}
+
 /// The offset of each step but the first. What lies between brackets is one step, whatever it holds.
 pub(super) fn step_starts(path: &str) -> impl Iterator<Item = usize> {
+    outside_brackets(path, b".[{").filter(|&position| position > 0)
+}
+
+/// The offset of each of the `wanted` bytes that no brackets enclose.
+fn outside_brackets(path: &str, wanted: &'static [u8]) -> impl Iterator<Item = usize> {
     let (mut bracketed, mut quoted, mut escaped) = (false, false, false);
     path.bytes().enumerate().filter_map(move |(position, byte)| {
-        let starts = position > 0 && !bracketed && matches!(byte, b'.' | b'[' | b'{');
+        let starts = !bracketed && wanted.contains(&byte);
         match byte {
             _ if escaped => escaped = false,
             b'\\' if quoted => escaped = true,

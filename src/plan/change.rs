@@ -32,6 +32,9 @@ impl<'a> Planned<'a> {
             Section::Resource(source) => resource(entry, *source, origin)?,
             Section::Rows => return Ok(None),
         };
+        if [entry, change].iter().any(|it| it.is_object() && it.members().count() < it.width()) {
+            return Err(crate::json::repeated_key());
+        }
         let [actions, before, after, unknown, before_mask, after_mask, replace_paths, importing] =
             change.pick([
                 "actions",

@@ -28,8 +28,20 @@ pub fn may_be_shown(entry: &[u8], options: &Options<'_>) -> bool {
     wanted || check_utf8(entry).is_err()
 }
 
+/// The value of `key`, if every key is plainly spelled and none comes twice.
+fn only_value<'a>(object: &'a [u8], key: &[u8]) -> Option<&'a [u8]> {
+    let (mut keys, mut found) = (Vec::new(), None);
+    RawMembers::split(object, |name, value| {
+        (keys.len() < 32 && !name.contains(&b'\\') && !keys.contains(&name))
+            .then(|| keys.push(name))?;
+        found = found.or((name == key).then_some(value));
+        Some(())
+    })?;
+    found
+}
+
 fn effect(entry: &[u8]) -> Option<Effect> {
-    let actions = RawMembers::find_value(RawMembers::find_value(entry, "change")?, "actions")?;
+    let actions = only_value(only_value(entry, b"change")?, b"actions")?;
     if actions.starts_with(b"[\"no-op\"]") {
         return Some(Effect::of(&["no-op"]));
     }

@@ -12,7 +12,7 @@ use crate::diff::digest;
 use crate::error::{Result, usage};
 use crate::input::stream::{Feed, Layout};
 use crate::input::{GLANCE, Identity, Wanted, is_outputs, read_format_version};
-use crate::json::{Kept, Parser, Piece, RawMembers, Splitter, on_one_line};
+use crate::json::{Kept, Parser, Piece, RawMembers, Splitter, on_one_line, repeated_key};
 use crate::row::{Source, Summary, looks_like_row, resource_key};
 
 pub enum Section {
@@ -52,9 +52,17 @@ impl Layout for PlanLayout<'_> {
         if self.0.rows != Rows::Refused && !feed.is_discovered() && looks_like_row(glance) {
             return self.split_rows(splitter, feed).map(|()| None);
         }
-        let (mut plan, mut identity) = (Walk::default(), Identity::Unknown);
+        let (mut plan, mut identity, mut keys) =
+            (Walk::default(), Identity::Unknown, HashSet::new());
         splitter.members(|splitter, key| {
             identity.note(key);
+            if !keys.insert(key.to_owned()) && identity == Identity::Plan {
+                return Err(repeated_key().at(splitter.offset()));
+            }
+            if key == "modules" && splitter.peek()? == Some(b'[') {
+                return splitter
+                    .elements(|it| it.take().map(|module| identity.note_module(module.bytes)));
+            }
             plan.section(key, splitter, feed, self.0)
         })?;
         if identity != Identity::Plan {
@@ -84,7 +92,10 @@ impl PlanLayout<'_> {
             ));
         }
         let mut last_key = None;
-        while splitter.peek()? == Some(b'{') {
+        // The attribute rows of one resource must not be delivered in two parts.
+        while (if last_key.is_some() { splitter.peek() } else { feed.peek_next(splitter) })?
+            == Some(b'{')
+        {
             let row = splitter.take()?;
             let unindented = memchr(b'\n', row.bytes).map(|_| on_one_line(row.bytes));
             let row = Piece { bytes: unindented.as_deref().unwrap_or(row.bytes), ..row };

@@ -11,12 +11,14 @@ pub fn read_check(entry: Piece<'_>, checks: &mut Vec<Check>) -> Result<()> {
     let [address, status, instances] = document.root().pick(["address", "status", "instances"]);
     let text = |value: Option<Value<'_>>| value.and_then(Value::as_str).map(str::to_owned);
     let Some(status) = text(status).filter(|status| status != "pass") else { return Ok(()) };
+    let has_run = Some(instances.is_some_and(|instances| instances.width() > 0));
     let instances = instances.into_iter().flat_map(Value::elements);
     let problems =
         instances.filter_map(|instance| instance.get("problems")).flat_map(Value::elements);
     checks.push(Check {
         address: text(address.and_then(|address| address.get("to_display"))).unwrap_or_default(),
         status,
+        has_run,
         problems: problems.filter_map(|problem| text(problem.get("message"))).collect(),
     });
     Ok(())
@@ -32,9 +34,13 @@ pub fn warnings(summary: &Summary) -> Vec<String> {
     }
     let (unknown, failing): (Vec<&Check>, _) =
         summary.checks.iter().partition(|check| check.status == "unknown");
-    for (checks, what) in
-        [(failing, "checks that fail"), (unknown, "checks that are known only after apply")]
-    {
+    let (unknown, skipped): (Vec<&Check>, _) =
+        unknown.into_iter().partition(|check| check.has_run == Some(true));
+    for (checks, what) in [
+        (failing, "checks that fail"),
+        (unknown, "checks that are known only after apply"),
+        (skipped, "checks that were not run, as with -destroy or -target"),
+    ] {
         const NAMED: usize = 5;
         let names: Vec<&str> =
             checks.iter().take(NAMED).map(|check| check.address.as_str()).collect();

@@ -122,6 +122,7 @@ pub fn read<Done: Default + Send>(
                 .try_for_each(&mut deliver)
         }
         Event::Warning(warning) => deliver(Event::Warning(warning)),
+        Event::Waiting => deliver(Event::Waiting),
         Event::Failed(error) => {
             counts = Counts::default();
             deliver(Event::Failed(error))

@@ -106,7 +106,7 @@ impl Notices<'_> {
             for check in stack.plan.iter().flat_map(|plan| &plan.checks) {
                 let name = self.name(stack).then(": ", quoted(Tone::Strong, &check.address));
                 if check.status == "unknown" {
-                    unknown.push(name);
+                    unknown.push((check.has_run, name));
                     continue;
                 }
                 failed += 1;
@@ -120,9 +120,16 @@ impl Notices<'_> {
         if failed > 0 {
             self.add(Level::Warning, format!("{} failed.", counted(failed, "check")), failing);
         }
-        if !unknown.is_empty() {
-            let checks = counted(unknown.len(), "check");
-            self.add(Level::Note, format!("{checks} can be decided only during apply."), unknown);
+        for (has_run, words) in [
+            (Some(true), "can be decided only during apply"),
+            (Some(false), "did not run, as with -destroy or -target"),
+            (None, "had no result when the plan was made"),
+        ] {
+            let names: Vec<Text> =
+                unknown.extract_if(.., |check| check.0 == has_run).map(|(_, name)| name).collect();
+            if !names.is_empty() {
+                self.add(Level::Note, format!("{} {words}.", counted(names.len(), "check")), names);
+            }
         }
     }
 
@@ -141,7 +148,11 @@ impl Notices<'_> {
             && report.stacks.iter().all(|stack| stack.plan.as_ref().is_some_and(is_whole));
         let totals = report.totals();
         if has_plans && is_whole && !has_changes {
-            self.note("No changes. The infrastructure matches the configuration.");
+            self.note(if report.plans().all(|plan| plan.complete == Some(true)) {
+                "No changes. The infrastructure matches the configuration."
+            } else {
+                "No changes. The plan does not say whether -target limited it."
+            });
         } else if has_changes
             && is_whole
             && (Counts { outputs: 0, drift: 0, ..totals }) == Counts::default()

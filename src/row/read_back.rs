@@ -84,6 +84,7 @@ impl Summary {
             Some(Check {
                 address: check.get("address")?.as_str()?.to_owned(),
                 status: check.get("status")?.as_str()?.to_owned(),
+                has_run: None,
                 problems: serde_json::from_value(check.get("problems")?.clone()).ok()?,
             })
         };

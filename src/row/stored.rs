@@ -111,7 +111,15 @@ fn split(object: &str) -> Option<Vec<(&str, Cell<'_>)>> {
                     || serde_json::from_str::<IgnoredAny>(json).is_ok()
             }
         };
-        is_sound.then(|| fields.push((name, Cell::Stored(json))))
+        // Of a field that comes twice, or under an escaped name, jq would read the other one.
+        (is_sound && !name.contains('\\')).then(|| fields.push((name, Cell::Stored(json))))
     })?;
+    let is_as_written = fields.iter().map(|(name, _)| name).eq(RESOURCE.iter());
+    if !is_as_written
+        && fields.iter().map(|(name, _)| name).collect::<foldhash::HashSet<_>>().len()
+            < fields.len()
+    {
+        return None;
+    }
     Some(fields)
 }

@@ -77,6 +77,8 @@ pub struct Check {
     pub status: String,
     /// The messages of its failed conditions.
     pub problems: Vec<String>,
+    /// False if the plan never came to it, as with `-destroy` or `-target`. A stored row does not say.
+    pub(crate) has_run: Option<bool>,
 }
 
 impl AddAssign for Counts {

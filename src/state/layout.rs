@@ -57,7 +57,7 @@ impl Layout for StateLayout {
         }
         splitter.members(|splitter, key| walk.section(key, splitter))?;
         match walk.identity {
-            Identity::RawState if walk.state.version.is_some() => {}
+            Identity::RawState | Identity::StateWithResources if walk.state.version.is_some() => {}
             Identity::ShownState => {}
             // An encrypted plan has no lineage.
             Identity::Encrypted if self.0 == Takes::Meta && walk.state.lineage.is_some() => {
@@ -78,7 +78,9 @@ impl Layout for StateLayout {
                     "{file}: this is a plan; reading its prior state, as it was refreshed{outputs}"
                 ))?;
             }
-            Identity::RawState => return Ok(Some(Identity::Unknown)),
+            Identity::RawState | Identity::StateWithResources => {
+                return Ok(Some(Identity::Unknown));
+            }
             other => return Ok(Some(other)),
         }
         walk.end().map(|()| None)
@@ -106,10 +108,15 @@ impl Walk<'_> {
             ("format_version", _) => _ = read_format_version(splitter)?,
             _ if !self.is_readable() => splitter.skip()?,
             ("outputs", Some(b'{')) => self.keep_outputs(splitter)?,
-            ("resources", Some(b'['))
-                if self.holds(splitter, "instances")? && self.takes != Takes::Outputs =>
-            {
-                splitter.elements(|splitter| nested::resource(splitter, self.feed))?;
+            ("resources", Some(b'[')) if self.holds(splitter, "instances")? => {
+                splitter.elements(|splitter| {
+                    self.identity.raise(Identity::StateWithResources);
+                    if self.takes == Takes::Outputs {
+                        splitter.skip()
+                    } else {
+                        nested::resource(splitter, self.feed)
+                    }
+                })?;
             }
             ("modules", Some(b'[')) if self.holds(splitter, "resources")? => {
                 splitter.elements(|splitter| self.legacy_module(splitter))?
@@ -152,6 +159,7 @@ impl Walk<'_> {
 
     fn legacy_module(&mut self, splitter: &mut Splitter<'_>) -> Result<()> {
         let module = splitter.take()?;
+        self.identity.note_module(module.bytes);
         if let Some(outputs) = legacy::root_outputs(module.bytes) {
             self.keep_outputs(&mut Splitter::new(outputs))?;
         }

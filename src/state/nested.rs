@@ -7,6 +7,9 @@ use crate::json::{Kept, MAX_DEPTH, Piece, RawMembers, Splitter, quoted};
 
 /// A resource larger than this is fed in parts of about this size.
 const PART: usize = 128 << 10;
+/// A root resource names no module, so the instances of one that has named none yet wait for its
+/// end, in case a tool has moved that key there. They wait up to this many runs: 32 MiB.
+const MAX_WAITING: usize = 256;
 const NAMING: [&str; 5] = ["mode", "type", "name", "module", "provider"];
 
 /// Feeds one resource of a raw state.
@@ -19,12 +22,13 @@ pub fn resource(splitter: &mut Splitter<'_>, feed: &mut dyn Feed<StateLayout>) -
         "instances" => splitter.elements(|splitter| large.add(splitter.take()?, feed)),
         _ if !NAMING.contains(&key) => splitter.skip(),
         _ if large.has_fed => {
-            let message = "a large resource is named partly before its instances and partly after. Sort the keys on the way in: `jq -S . FILE |`";
+            let message = "a resource of over 32 MiB names its module or provider after its instances. Sort the keys on the way in: `jq -S . FILE |`";
             Err(Error::new(Code::InvalidJson, message).at(splitter.offset()))
         }
         _ => {
             large.head.extend([quoted(key).as_bytes(), b":", splitter.take()?.bytes, b","].concat());
             large.named += usize::from(NAMING[..3].contains(&key));
+large.placed += usize::from(NAMING[3..].contains(&key));
             Ok(())
         }
     })?;
@@ -39,6 +43,8 @@ struct Large {
     /// How many of mode, type and name are among them. With sorted keys they follow the
     /// instances, which then have to wait.
     named: usize,
+    /// Likewise, how many of module and provider.
+    placed: usize,
     runs: Vec<Kept>,
     has_fed: bool,
 }
@@ -50,7 +56,7 @@ impl Large {
             run.bytes.extend_from_slice(instance.bytes);
             return Ok(());
         }
-        if self.named == 3 {
+        if self.named == 3 && (self.placed == 2 || self.has_fed || self.runs.len() >= MAX_WAITING) {
             self.feed(feed)?;
         }
         self.runs.push(instance.keep());

@@ -103,6 +103,7 @@ pub fn read<Done: Default + Send>(
                 Event::Part(Part::End(State { instances: state.outputs.map(|_| counted), ..state }))
             }
             Event::Warning(warning) => Event::Warning(warning),
+            Event::Waiting => Event::Waiting,
             Event::Failed(error) => {
                 instances = 0;
                 Event::Failed(error)

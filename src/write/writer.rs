@@ -3,6 +3,7 @@
 use super::csv;
 use super::template::Template;
 use crate::error::{Code, Error, Result};
+use crate::json::escape_line_separators;
 use crate::row::{Row, RowKind, lacks};
 
 #[derive(Clone, Default)]
@@ -134,7 +135,9 @@ impl Writer {
         let row = narrowed.as_ref().unwrap_or(row);
         match &self.format {
             Format::Ndjson => {
+                let start = chunk.text.len();
                 row.push_json(&mut chunk.text);
+                escape_line_separators(&mut chunk.text, start);
                 chunk.text.push('\n');
             }
             Format::Csv => {

@@ -8,8 +8,10 @@ mod loopback;
 mod support;
 
 mod compare;
+mod files;
 mod filter;
 mod flatten;
+mod gates;
 mod input;
 mod manual;
 mod outputs;

@@ -214,10 +214,6 @@ fn a_large_resource_streams_in_any_key_order() {
                 .eq((0..6000).map(|index| format!("module.m.data.a.b[{index}] aws")))
         );
     }
-    let split = format!(
-        r#"{{"version":4,"resources":[{{"mode":"data","type":"a","name":"b","instances":{instances},"module":"module.m"}}]}}"#
-    );
-    feed("tfstate-cat", split).refuses(&["jq -S"]);
 }
 
 const VERSION_3: &str = r#"{"version":3,"terraform_version":"0.11.14","serial":3,"lineage":"l","modules":[

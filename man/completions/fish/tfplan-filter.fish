@@ -10,7 +10,7 @@ move\t''
 other\t''"
 complete -c tfplan-filter -l address -d 'At or below this address, now or before a move' -r
 complete -c tfplan-filter -l type -d 'Of this resource type' -r
-complete -c tfplan-filter -l module -d 'In or below this module, such as module.net' -r
+complete -c tfplan-filter -l module -d 'In or below this module, such as net or module.net' -r
 complete -c tfplan-filter -l provider -d 'Of this provider, such as aws or hashicorp/aws' -r
 complete -c tfplan-filter -l reason -d 'With this reason, such as \'replace_because_*\'' -r
 complete -c tfplan-filter -l mode -d 'Of this mode' -r -f -a "managed\t''

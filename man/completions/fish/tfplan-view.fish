@@ -18,7 +18,7 @@ move\t''
 other\t''"
 complete -c tfplan-view -l address -d 'At or below this address, now or before a move' -r
 complete -c tfplan-view -l type -d 'Of this resource type' -r
-complete -c tfplan-view -l module -d 'In or below this module, such as module.net' -r
+complete -c tfplan-view -l module -d 'In or below this module, such as net or module.net' -r
 complete -c tfplan-view -l provider -d 'Of this provider, such as aws or hashicorp/aws' -r
 complete -c tfplan-view -l reason -d 'With this reason, such as \'replace_because_*\'' -r
 complete -c tfplan-view -l mode -d 'Of this mode' -r -f -a "managed\t''

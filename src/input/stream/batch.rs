@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::layout::{Entry, Event, Origin, Part};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::json::Parser;
 
 pub struct Batch<Section> {
@@ -22,6 +22,7 @@ pub struct Outcome<Done, End> {
     pub event: Option<Event<Done, End>>,
     /// What ends the input.
     pub fault: Option<Error>,
+    pub is_from_worker: bool,
 }
 
 impl<Section> Batch<Section> {
@@ -39,14 +40,17 @@ impl<Section> Batch<Section> {
             self.entries.iter().try_for_each(|(section, range, offset)| {
                 let entry =
                     Entry { origin: &self.origin, section, bytes: &self.bytes[range.clone()] };
-                work(&mut done, parser, entry)
-                    .map_err(|error| error.at(*offset).in_file(&self.origin.file))
+                work(&mut done, parser, entry).map_err(|error| match error.code() {
+                    Code::Usage => error,
+                    _ => error.at(*offset).in_file(&self.origin.file),
+                })
             })
         });
         Outcome {
             input: self.input,
             event: Some(Event::Part(Part::Batch(done))),
             fault: result.err(),
+            is_from_worker: true,
         }
     }
 }

@@ -20,13 +20,20 @@ pub struct Feeder<'q, L: Layout, Done> {
     queue: &'q mut dyn Queue<Batch<L::Section>, Outcome<Done, L::End>>,
     batch: Batch<L::Section>,
     discovered: bool,
+    is_pipe: bool,
     /// The consumer has failed, so the error in hand is not the input's.
     halted: bool,
 }
 
 impl<'q, L: Layout, Done> Feeder<'q, L, Done> {
     pub fn new(queue: &'q mut dyn Queue<Batch<L::Section>, Outcome<Done, L::End>>) -> Self {
-        Feeder { queue, batch: Batch::new(0, Arc::default()), discovered: false, halted: false }
+        Feeder {
+            queue,
+            batch: Batch::new(0, Arc::default()),
+            discovered: false,
+            is_pipe: false,
+            halted: false,
+        }
     }
 
     pub fn read_all(
@@ -74,7 +81,7 @@ impl<'q, L: Layout, Done> Feeder<'q, L, Done> {
     fn read_one(&mut self, layout: &L, input: Input) -> Result<bool> {
         let file = input.name.clone();
         let is_listed = input.listing.is_some();
-        self.discovered = input.discovered;
+        (self.discovered, self.is_pipe) = (input.discovered, input.is_pipe);
         self.batch.origin = Arc::new(Origin { file, document: 1 });
         let mut splitter = Splitter::new(input.open_text()?);
         // A folder's `*.json` files should be JSON, but a bucket holds anything.
@@ -87,7 +94,7 @@ impl<'q, L: Layout, Done> Feeder<'q, L, Done> {
             };
         }
         let mut documents = 0;
-        while let Some(first) = splitter.peek()? {
+        while let Some(first) = self.peek_next(&mut splitter)? {
             let (offset, is_first) = (splitter.offset(), documents == 0);
             let other = if first == b'{' && splitter.look_ahead(2)?.get(1) != Some(&0) {
                 layout.split(&mut splitter, self)?
@@ -125,7 +132,7 @@ impl<'q, L: Layout, Done> Feeder<'q, L, Done> {
     fn send(&mut self, event: Option<Event<Done, L::End>>, fault: Option<Error>) -> Result<()> {
         self.flush()?;
         self.queue
-            .pass(Outcome { input: self.batch.input, event, fault })
+            .pass(Outcome { input: self.batch.input, event, fault, is_from_worker: false })
             .inspect_err(|_| self.halted = true)
     }
 }
@@ -156,6 +163,14 @@ impl<L: Layout, Done> Feed<L> for Feeder<'_, L, Done> {
             self.batch.bytes.extend_from_slice(piece.bytes);
             range.end = self.batch.bytes.len();
         }
+    }
+
+    fn peek_next(&mut self, splitter: &mut Splitter<'_>) -> Result<Option<u8>> {
+        if self.is_pipe && splitter.is_drained() {
+            self.send(Some(Event::Waiting), None)?;
+            self.queue.drain().inspect_err(|_| self.halted = true)?;
+        }
+        splitter.peek()
     }
 
     fn warn(&mut self, warning: String) -> Result<()> {

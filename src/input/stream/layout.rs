@@ -31,6 +31,8 @@ pub enum Event<Done, End> {
     Part(Part<Done, End>),
     Warning(String),
     Failed(Error),
+    /// All so far has been delivered, and a pipe is about to be waited for.
+    Waiting,
 }
 
 pub enum Part<Done, End> {
@@ -71,4 +73,6 @@ pub trait Feed<L: Layout + ?Sized> {
     fn append(&mut self, piece: Piece<'_>);
     fn warn(&mut self, warning: String) -> Result<()>;
     fn end(&mut self, end: L::End) -> Result<()>;
+    /// The first byte of the next document or row. If a pipe has none yet, all so far is delivered first.
+    fn peek_next(&mut self, splitter: &mut Splitter<'_>) -> Result<Option<u8>>;
 }

@@ -11,7 +11,7 @@ mod layout;
 pub use layout::{Entry, Event, Feed, Layout, Origin, Part};
 
 use super::source::Input;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::json::Parser;
 use crate::parallel;
 use batch::{Batch, Outcome};
@@ -35,6 +35,10 @@ pub fn read<L: Layout, Done: Default + Send>(
             }
             outcome.event.map_or(Ok(()), &mut deliver)?;
             let Some(error) = outcome.fault else { return Ok(()) };
+            // A worker's usage error is the flags' fault, and every other input would only repeat it.
+            if outcome.is_from_worker && error.code() == Code::Usage {
+                return Err(error);
+            }
             failed = Some(outcome.input);
             deliver(Event::Failed(error))
         },
