@@ -2,14 +2,14 @@
 
 use std::io::Read;
 
+use crate::diff::DiffOptions;
+use crate::engine::{self, Event, Part};
 use crate::error::Result;
 use crate::input::Input;
-use crate::input::stream::{Event, Part};
-use crate::mask::Rules;
-use crate::plan::{self, Item};
+use crate::plan::{self, Item, PlanReading};
 use crate::row::{Instance, Resource, State, Summary};
-use crate::state::{self, Object, Stored, Takes};
-use crate::{diff, parallel};
+use crate::secrets::Policy;
+use crate::state::{self, StateReading, Stored};
 
 /// How to read a plan. Each field is the flag of that name in `tfplan-flatten`.
 #[derive(Clone, Debug, Default)]
@@ -56,19 +56,22 @@ pub fn read_plan(
     each: impl FnMut(Resource),
 ) -> Result<Vec<Summary>> {
     let &PlanOptions { drift, unchanged, blanks, allow_errored, threads, .. } = options;
-    let (rules, diff) =
-        (Rules::new(&options.mask, false), diff::Options { blanks, digests: false });
-    let options =
-        plan::Options { drift, unchanged, allow_errored, rules, diff, ..plan::Options::default() };
+    let (policy, diff) =
+        (Policy::new(&options.mask, false), DiffOptions { blanks, digests: false });
+    let reading =
+        PlanReading { drift, unchanged, allow_errored, policy, diff, ..PlanReading::default() };
     let work = |changes: &mut Vec<Resource>, item: Item<'_>| {
-        changes.extend(item.compare());
+        if let Item::Planned(mut planned) = item {
+            planned.diff();
+            changes.push(Resource::of_row(&planned.change.row(), "read_plan")?);
+        }
         Ok(())
     };
     let mut summaries = Vec::new();
     plan::read(
         input(name, json),
-        &options,
-        parallel::threads(threads),
+        &reading,
+        engine::threads(threads),
         work,
         receiver(each, &mut summaries),
     )?;
@@ -90,14 +93,11 @@ pub fn read_state(
     options: &StateOptions,
     each: impl FnMut(Instance),
 ) -> Result<Vec<State>> {
-    let threads = parallel::threads(options.threads);
-    let options = state::Options {
-        repeats: None,
-        takes: Takes::Objects,
-        rules: Rules::new(&options.mask, options.show_sensitive),
-    };
+    let (threads, policy) =
+        (engine::threads(options.threads), Policy::new(&options.mask, options.show_sensitive));
+    let options = StateReading { policy, ..StateReading::default() };
     let work = |instances: &mut Vec<Instance>, stored: Stored<'_>| {
-        instances.extend(stored.object().map(Object::show));
+        instances.extend(stored.object().map(|object| object.with_row(Instance::of_row)));
         Ok(())
     };
     let mut states = Vec::new();

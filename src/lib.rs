@@ -29,13 +29,15 @@ mod json;
 
 mod path;
 
-mod parallel;
-
 mod input;
+
+mod engine;
 
 mod embedded;
 
-mod mask;
+mod pairing;
+
+mod secrets;
 
 mod diff;
 
@@ -59,13 +61,15 @@ mod api;
 
 mod cli;
 
+mod tools;
+
 #[doc(hidden)]
 pub mod internal;
 
 pub use api::{PlanOptions, StateOptions, read_plan, read_state};
-pub use diff::{Attribute, Change};
+pub use diff::Change;
 pub use error::{Code, Error, Result};
-pub use mask::{Masked, MaskedPath};
 pub use row::{
-    Action, Check, Counts, Index, Instance, ReplaceOrder, Resource, Source, State, Summary,
+    Action, Attribute, Check, Counts, Index, Instance, Masked, MaskedPath, ReplaceOrder, Resource,
+    Source, State, Summary,
 };

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
+use crate::diff::DiffOptions;
 use crate::error::Result;
 use crate::input::{Input, StateSources};
-use crate::mask::Rules;
+use crate::plan::PlanReading;
+use crate::secrets::Policy;
 use crate::words::Word;
 use crate::write::{Format, Writer};
-use crate::{diff, plan};
 
 /// Accepts the words of `W`, and lists them in the help.
 pub fn word<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
@@ -26,8 +27,8 @@ pub struct MaskFlags {
 }
 
 impl MaskFlags {
-    pub fn rules(&self, reveal: bool) -> Rules {
-        Rules::new(&self.mask, reveal)
+    pub fn policy(&self, reveal: bool) -> Policy {
+        Policy::new(&self.mask, reveal)
     }
 }
 
@@ -43,15 +44,15 @@ pub struct DiffFlags {
 
 impl DiffFlags {
     /// For a tool that compares plans with each other.
-    pub fn with_digests(&self) -> plan::Options<'static> {
+    pub fn with_digests(&self) -> PlanReading<'static> {
         let mut options = self.options();
         options.diff.digests = true;
         options
     }
 
-    pub fn options(&self) -> plan::Options<'static> {
-        let diff = diff::Options { blanks: self.blanks, digests: false };
-        plan::Options { rules: self.mask.rules(false), diff, ..plan::Options::default() }
+    pub fn options(&self) -> PlanReading<'static> {
+        let diff = DiffOptions { blanks: self.blanks, digests: false };
+        PlanReading { policy: self.mask.policy(false), diff, ..PlanReading::default() }
     }
 }
 
@@ -79,9 +80,9 @@ pub struct PlanFlags {
 }
 
 impl PlanFlags {
-    pub fn options(&self) -> plan::Options<'static> {
+    pub fn options(&self) -> PlanReading<'static> {
         let PlanFlags { drift, unchanged, allow_errored, .. } = *self;
-        plan::Options { drift, unchanged, allow_errored, ..self.diff.options() }
+        PlanReading { drift, unchanged, allow_errored, ..self.diff.options() }
     }
 }
 

@@ -40,7 +40,7 @@ impl Progress {
         })
     }
 
-    /// Takes the bar off the screen while `write` runs.
+    /// Contents the bar off the screen while `write` runs.
     pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
         match &self.0 {
             Some(bar) => bar.suspend(write),
@@ -48,7 +48,7 @@ impl Progress {
         }
     }
 
-    /// Takes it off until more is read.
+    /// Contents it off until more is read.
     pub fn clear(&self) {
         if let Some(bar) = &self.0 {
             bar.finish_and_clear();

@@ -3,19 +3,19 @@
 use std::io::{self, IsTerminal, Read};
 
 use super::session::Session;
+use crate::engine::{Event, Part};
 use crate::error::{Error, Result, usage};
 use crate::input::Input;
-use crate::input::stream::{Event, Part};
-use crate::plan;
+use crate::plan::{self, PlanReading};
 use crate::row::{State, Summary};
-use crate::state::{self, Stored};
+use crate::state::{self, StateReading, Stored};
 
 impl Session {
     /// Reads plans: `work` runs on any thread, and `take` gets what it made, in order.
     pub fn read_plans<Done: Default + Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &plan::Options<'_>,
+        options: &PlanReading<'_>,
         work: impl Fn(&mut Done, plan::Item<'_>) -> Result<()> + Sync,
         mut take: impl FnMut(&mut Session, Part<Done, Summary>) -> Result<()>,
     ) -> Result<()> {
@@ -29,7 +29,7 @@ impl Session {
     pub fn read_states<Done: Default + Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &state::Options<'_>,
+        options: &StateReading<'_>,
         work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
         mut take: impl FnMut(&mut Session, Part<Done, State>) -> Result<()>,
     ) -> Result<()> {
@@ -43,7 +43,7 @@ impl Session {
     pub fn read_one_state<Done: Default + Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &state::Options<'_>,
+        options: &StateReading<'_>,
         work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
         mut take: impl FnMut(&mut Session, Done) -> Result<()>,
     ) -> Result<Option<State>> {
@@ -66,7 +66,7 @@ impl Session {
     pub fn each_of_states<T: Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &state::Options<'_>,
+        options: &StateReading<'_>,
         look: impl Fn(Stored<'_>) -> Option<T> + Sync,
         mut take: impl FnMut(&mut Session, Vec<T>) -> Result<()>,
     ) -> Result<()> {
@@ -84,7 +84,7 @@ impl Session {
     pub fn gather_states<T: Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,
-        options: &state::Options<'_>,
+        options: &StateReading<'_>,
         look: impl Fn(Stored<'_>) -> Option<T> + Sync,
     ) -> Result<Option<Vec<T>>> {
         let mut all = Vec::new();

@@ -5,7 +5,7 @@ use clap::{ArgGroup, Args};
 use super::flags::word;
 use crate::diff::Change;
 use crate::path::{Pattern, split_list};
-use crate::plan;
+use crate::plan::{self, PlanReading};
 use crate::row::{Action, Source};
 use crate::select::{AttributeSelector, Noise, RowSelector, Selector};
 use crate::words::Word;
@@ -105,7 +105,7 @@ pub struct SelectorFlags {
 
 impl SelectorFlags {
     /// Also has `options` read what the selectors ask for.
-    pub fn selector(&self, options: &mut plan::Options<'_>) -> Selector {
+    pub fn selector(&self, options: &mut PlanReading<'_>) -> Selector {
         let patterns = |lists: &[String]| {
             let texts = lists.iter().flat_map(|list| split_list(list));
             texts.map(|text| Pattern::new(text, self.ignore_case)).collect()

@@ -7,8 +7,8 @@ use clap::{Args, FromArgMatches, Parser};
 
 use super::generate::Generated;
 use super::session::{Answer, Session};
+use crate::engine;
 use crate::error::{Code, Result};
-use crate::parallel;
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -37,7 +37,7 @@ pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answe
     let parsed = CommonFlags::from_arg_matches(&matches)
         .and_then(|common| Ok((common, Flags::from_arg_matches(&matches)?)));
     let (common, flags) = parsed.unwrap_or_else(|error| error.exit());
-    let threads = parallel::threads(common.threads.map_or(0, NonZeroUsize::get));
+    let threads = engine::threads(common.threads.map_or(0, NonZeroUsize::get));
 
     let mut session = Session::new(command.get_name(), threads, common.quiet);
     let answer = run(flags, &mut session).and_then(|answer| session.flush().map(|()| answer));

@@ -4,11 +4,11 @@
 use super::session::Session;
 use crate::error::{Result, usage};
 use crate::input::Input;
-use crate::mask::Masked;
 use crate::outputs::missing;
 use crate::path::{self, Step};
-use crate::row::{Cell, Output};
-use crate::state::{Options, Stored};
+use crate::row::Masked;
+use crate::row::Output;
+use crate::state::{StateReading, Stored};
 
 impl Session {
     /// `wanted` is an output's name, which may go on as a path.
@@ -16,7 +16,7 @@ impl Session {
         &mut self,
         wanted: &str,
         inputs: impl Iterator<Item = Result<Input>>,
-        options: &Options,
+        options: &StateReading<'_>,
     ) -> Result<Option<String>> {
         let (steps, rest) = path::parse(wanted);
         let ([Step::Key(name), path @ ..], "") = (&steps[..], rest) else {
@@ -46,12 +46,12 @@ impl Session {
         &mut self,
         wanted: &str,
         inputs: impl Iterator<Item = Result<Input>>,
-        options: &Options,
+        options: &StateReading<'_>,
     ) -> Result<Option<String>> {
         let found = self.gather_states(inputs, options, |stored| stored.object()?.get(wanted))?;
         let Some(found) = found else { return Ok(None) };
         // A placeholder would be taken for the value.
-        if !options.rules.reveal && found.iter().any(|&(_, sensitive)| sensitive) {
+        if !options.policy.reveal && found.iter().any(|&(_, sensitive)| sensitive) {
             return Err(usage(format!(
                 "`{wanted}` is secret, or part of it is. Add --show-sensitive to print it"
             )));
@@ -71,7 +71,7 @@ impl Session {
             [_, _, ..] => {
                 Err(usage(format!("{} states have `{wanted}`. Give one of them", found.len())))
             }
-            [value] if *value != Masked::NULL => Ok(Some(Cell::Value(value).plain().into_owned())),
+            [value] if *value != Masked::NULL => Ok(Some(value.cell().plain().into_owned())),
             _ => {
                 self.say(&why_none());
                 Ok(None)

@@ -4,12 +4,14 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::diff::descend;
 use crate::error::Result;
-use crate::mask::{Masked, MaskedPath};
 use crate::path::{block_of, shape_of};
-use crate::row::{Instance, Row, State};
+use crate::row::{Cell, Identity, Masked, MaskedPath, Row, RowKind, State};
+use crate::secrets::{SENSITIVE, descend};
 use crate::state::Object;
+
+/// An example is repeated in every row of its path, so one whose JSON is longer gives only its size.
+const MAX_EXAMPLE: usize = 4 << 10;
 
 /// What makes objects siblings, and what counts as lacking.
 #[derive(Clone, Copy)]
@@ -34,7 +36,7 @@ pub struct Gaps {
 }
 
 struct Lacking {
-    instance: Instance,
+    identity: Identity<'static>,
     family: String,
     /// Each with whether the object has a value there in another of its blocks.
     holes: Vec<(MaskedPath, Masked, bool)>,
@@ -42,43 +44,39 @@ struct Lacking {
 
 impl Gaps {
     /// A data source is read, not imported, and a deposed object is never updated.
-    pub fn add(&mut self, mut object: Object<'_>, siblings: Siblings) {
-        let instance = &object.instance;
+    pub fn add(&mut self, object: Object<'_>, siblings: Siblings) {
+        let instance = &object.identity;
         if instance.mode != "managed" || instance.deposed.is_some() {
             return;
         }
-        self.origin.get_or_insert_with(|| (instance.file.clone(), instance.document));
+        self.origin.get_or_insert_with(|| (instance.file.to_string(), instance.document));
         let family = if siblings.by_type {
-            instance.resource_type.clone()
+            instance.type_name().to_owned()
         } else {
             block_of(&instance.address)
         };
         let values = self.values.entry(family.clone()).or_default();
         let (mut set, mut holes) = (HashSet::default(), Vec::new());
-        object.open(|_, root, masker| {
-            descend(root, masker, &mut |trail, value, _| {
-                if value.is_hidden() {
-                    self.marked.insert((family.clone(), shape_of(trail.as_str())));
+        let masker = object.masker();
+        descend(&masker, &mut |trail, value, _| {
+            let shown = || Masked::of(masker.show(value)).0;
+            if value.is_hidden() {
+                self.marked.insert((family.clone(), shape_of(trail.as_str())));
+            }
+            if !value.value.is_blank() {
+                let shape = shape_of(trail.as_str());
+                if set.insert(shape.clone()) {
+                    values.entry(shape).or_insert_with(|| (0, shown())).0 += 1;
                 }
-                if !value.value.is_blank() {
-                    let shape = shape_of(trail.as_str());
-                    if set.insert(shape.clone()) {
-                        values.entry(shape).or_insert_with(|| (0, masker.show(value).0)).0 += 1;
-                    }
-                } else if siblings.blanks || value.value.is_null() {
-                    holes.push((trail.path(), masker.show(value).0, false));
-                }
-            });
+            } else if siblings.blanks || value.value.is_null() {
+                holes.push((MaskedPath::of(trail), shown(), false));
+            }
         });
         for (path, _, own) in &mut holes {
             *own = set.contains(&shape_of(path.as_str()));
         }
         if !holes.is_empty() {
-            self.lacking.push(Lacking {
-                instance: Instance { dependencies: Vec::new(), ..object.instance },
-                family,
-                holes,
-            });
+            self.lacking.push(Lacking { identity: object.identity.into_owned(), family, holes });
         }
     }
 
@@ -102,29 +100,41 @@ impl Gaps {
         if self.origin != Some((state.file.clone(), state.document)) {
             return Ok(());
         }
-        let mut marked: HashMap<&str, Vec<&str>> = HashMap::default();
-        self.marked
+        let marked: HashSet<(&str, &str)> =
+            self.marked.iter().map(|(family, shape)| (&**family, &**shape)).collect();
+        let holds_marks: HashSet<(&str, &str)> = marked
             .iter()
-            .for_each(|(family, shape)| marked.entry(family).or_default().push(shape));
-        let lies_within = |inner: &str, outer: &str| {
-            inner.strip_prefix(outer).is_some_and(|rest| {
-                rest.is_empty() || outer.is_empty() || rest.starts_with(['.', '['])
-            })
-        };
-        for Lacking { instance, family, holes } in &self.lacking {
+            .flat_map(|&(family, shape)| at_and_above(shape).map(move |it| (family, it)))
+            .collect();
+        for Lacking { identity, family, holes } in &self.lacking {
             for (path, value, own) in holes {
                 let shape = shape_of(path.as_str());
                 let known = self.values.get(family).and_then(|values| values.get(&shape));
                 if let Some((count, example)) = known.filter(|(count, _)| *count > u64::from(*own))
                 {
-                    let mut marks = marked.get(family.as_str()).into_iter().flatten();
-                    let is_secret =
-                        marks.any(|mark| lies_within(mark, &shape) || lies_within(&shape, mark));
-                    let example = if is_secret { &Masked::SENSITIVE } else { example };
-                    take(&instance.gap_row(path, value, count - u64::from(*own), example))?;
+                    let is_secret = holds_marks.contains(&(family, &shape))
+                        || at_and_above(&shape).any(|it| marked.contains(&(family, it)));
+                    let size = format!("(a value of {} bytes)", example.as_json().len());
+                    let example = match example {
+                        _ if is_secret => Cell::Json(SENSITIVE),
+                        long if long.as_json().len() > MAX_EXAMPLE => Cell::Text(&size),
+                        short => short.cell(),
+                    };
+                    let rest = [
+                        Cell::Text(path.as_str()),
+                        value.cell(),
+                        Cell::Count(count - u64::from(*own)),
+                        example,
+                    ];
+                    take(&identity.row(RowKind::Gap, &rest))?;
                 }
             }
         }
         Ok(())
     }
+}
+
+/// The root, each path that `shape` lies below, and `shape` itself.
+fn at_and_above(shape: &str) -> impl Iterator<Item = &str> {
+    shape.match_indices(['.', '[']).map(|(end, _)| &shape[..end]).chain(["", shape])
 }

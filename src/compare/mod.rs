@@ -12,4 +12,4 @@ pub use gaps::{Gaps, Siblings};
 pub use plans::{Changes, PlanDiff, STATUS};
 pub use provider_log::ProviderWarnings;
 pub use recurring::{History, RECURRENCE};
-pub use states::{Held, OldState, StateDiff};
+pub use states::{OldState, Snapshot, StateDiff};

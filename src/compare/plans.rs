@@ -1,22 +1,30 @@
 //! Whether two plans would do the same.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::diff::{Attribute, Change, Digest};
+use crate::diff::{Change, Digest};
+use crate::engine::Part;
 use crate::error::Result;
-use crate::input::stream::Part;
 use crate::plan::Item;
-use crate::row::{Action, Cell, Resource, Row, Source, Summary, ToRow};
+use crate::row::{Action, AttributeView, Cell, ResourceChange, Row, Source, Summary};
 
 /// The field that tfplan-diff adds to an attribute row.
 pub const STATUS: [&str; 1] = ["status"];
 
-/// The changes of some plans, with their digests.
+/// A change, with the digests of what it is imported from and of what apply would write.
+pub(super) struct DigestedChange {
+    pub change: ResourceChange<'static>,
+    import: Digest,
+    after: Digest,
+}
+
+/// The changes of some plans.
 #[derive(Default)]
 pub struct Changes {
-    pub(super) resources: Vec<Resource>,
+    pub(super) resources: Vec<DigestedChange>,
     /// In the order of the digests themselves.
     invocations: Vec<Digest>,
 }
@@ -24,7 +32,16 @@ pub struct Changes {
 impl Changes {
     /// A worker's part.
     pub fn collect(&mut self, item: Item<'_>) -> Result<()> {
-        self.resources.extend(item.compare());
+        if let Item::Planned(mut planned) = item {
+            planned.diff();
+            let (import, after) =
+                (planned.import_digest, planned.comparison.digest(&planned.change));
+            self.resources.push(DigestedChange {
+                change: planned.change.into_owned(),
+                import,
+                after,
+            });
+        }
         Ok(())
     }
 
@@ -39,21 +56,21 @@ impl Changes {
     }
 
     /// Each attribute of each change, and then the change as a whole.
-    fn entries_and_wholes(&self) -> impl Iterator<Item = (&Resource, Option<&Attribute>)> {
+    fn entries_and_wholes(
+        &self,
+    ) -> impl Iterator<Item = (&DigestedChange, Option<AttributeView<'_>>)> {
         self.resources.iter().flat_map(|resource| {
-            resource
-                .attributes
-                .iter()
-                .map(Some)
-                .chain([None])
-                .map(move |attribute| (resource, attribute))
+            resource.change.attributes.iter().map(Some).chain([None]).map(move |it| (resource, it))
         })
     }
 
     /// Each attribute of each change; a change with none comes once, without.
-    pub(super) fn entries(&self) -> impl Iterator<Item = (&Resource, Option<&Attribute>)> {
-        self.entries_and_wholes()
-            .filter(|(resource, attribute)| attribute.is_some() || resource.attributes.is_empty())
+    pub(super) fn entries(
+        &self,
+    ) -> impl Iterator<Item = (&DigestedChange, Option<AttributeView<'_>>)> {
+        self.entries_and_wholes().filter(|(resource, attribute)| {
+            attribute.is_some() || resource.change.attributes.is_empty()
+        })
     }
 }
 
@@ -64,8 +81,8 @@ pub(super) struct Fact<'a> {
     stack: &'a Path,
     address: &'a str,
     deposed: Option<&'a str>,
-    what: (Source, Action, &'a [String], Option<&'a str>, Digest),
-    attribute: Option<(&'a str, Change, bool, [Digest; 2])>,
+    what: (Source, Action, &'a [Cow<'a, str>], Option<&'a str>, Digest),
+    attribute: Option<(Cow<'a, str>, Change, bool, [Digest; 2])>,
     /// For the change as a whole, if it has attributes that might not tell all.
     after: Option<Digest>,
 }
@@ -73,20 +90,20 @@ pub(super) struct Fact<'a> {
 impl<'a> Fact<'a> {
     pub(super) fn of(
         stack: &'a Path,
-        resource: &'a Resource,
-        attribute: Option<&'a Attribute>,
+        resource: &'a DigestedChange,
+        attribute: Option<AttributeView<'a>>,
     ) -> Fact<'a> {
-        let Resource { source, action, actions, previous_address, import_digest, .. } = resource;
+        let ResourceChange {
+            identity, source, action, actions, previous_address, attributes, ..
+        } = &resource.change;
         Fact {
             stack,
-            address: &resource.address,
-            deposed: resource.deposed.as_deref(),
-            after: (attribute.is_none() && !resource.attributes.is_empty())
-                .then_some(resource.after_digest),
-            what: (*source, *action, actions, previous_address.as_deref(), *import_digest),
-            attribute: attribute.map(|entry| {
-                (entry.path.as_str(), entry.change, entry.forces_replacement, entry.digests)
-            }),
+            address: &identity.address,
+            deposed: identity.deposed.as_deref(),
+            after: (attribute.is_none() && !attributes.is_empty()).then_some(resource.after),
+            what: (*source, *action, actions, previous_address.as_deref(), resource.import),
+            attribute: attribute
+                .map(|entry| (entry.path(), entry.change, entry.forces_replacement, entry.digests)),
         }
     }
 }
@@ -107,7 +124,9 @@ impl PlanDiff<'_> {
         let facts = |side: usize| {
             let (changes, root) = self.sides[side];
             changes.entries_and_wholes().map(move |(resource, attribute)| {
-                let stack = Path::new(&resource.file).strip_prefix(root).unwrap_or(Path::new(""));
+                let stack = Path::new(&*resource.change.identity.file)
+                    .strip_prefix(root)
+                    .unwrap_or(Path::new(""));
                 (Fact::of(stack, resource, attribute), resource, attribute)
             })
         };
@@ -128,23 +147,23 @@ impl PlanDiff<'_> {
                         fact.deposed,
                         fact.attribute.map(|(path, ..)| path),
                     );
-                    lone.push((place, resource, attribute, status));
+                    lone.push((place, &resource.change, attribute, status));
                 }
             }
         }
         // A change gets a row as a whole only if it has no attribute to show for the difference.
         let shown: HashSet<_> = lone
             .iter()
-            .filter_map(|&((stack, address, deposed, path), ..)| {
-                path.and(Some((stack, address, deposed)))
+            .filter_map(|&((stack, address, deposed, ref path), ..)| {
+                path.as_ref().and(Some((stack, address, deposed)))
             })
             .collect();
-        lone.retain(|&((stack, address, deposed, path), resource, ..)| {
+        lone.retain(|&((stack, address, deposed, ref path), resource, ..)| {
             path.is_some()
                 || resource.attributes.is_empty()
                 || !shown.contains(&(stack, address, deposed))
         });
-        lone.sort_by_key(|&(place, ..)| place);
+        lone.sort_by(|a, b| a.0.cmp(&b.0));
         lone.into_iter().try_for_each(|(_, resource, attribute, status)| {
             take(&resource.row().attribute_row(attribute).with(STATUS[0], Cell::Text(status)))
         })

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use crate::error::{Error, Result};
 use crate::input::Input;
+use crate::json::MAX_DEPTH;
 use crate::path::{self, Step};
 
 /// What Terraform tolerates from the legacy SDK; a list of problems follows.
@@ -21,11 +22,51 @@ const MAX_ERROR: usize = 4 << 10;
 
 #[derive(Default)]
 pub struct ProviderWarnings {
-    paths: HashMap<String, Vec<Vec<Step>>>,
+    paths: HashMap<String, WarnedPaths>,
     /// The address whose problems are being listed.
     listing: Option<String>,
     /// The error that is being read, unwrapped.
     error: Option<String>,
+}
+
+/// The paths that one address is warned about, as a tree.
+#[derive(Default)]
+struct WarnedPaths {
+    ends: bool,
+    steps: HashMap<Step, WarnedPaths>,
+    /// What lies below any index, for a planned path that names the element by its label.
+    any_index: Option<Box<WarnedPaths>>,
+}
+
+impl WarnedPaths {
+    /// Each index doubles what lies below it, so a path is cut short past a few of them.
+    fn insert(&mut self, steps: &[Step], indexes_left: usize) {
+        match steps {
+            [step @ Step::Index(_), rest @ ..] if indexes_left > 0 => {
+                self.any_index.get_or_insert_default().insert(rest, indexes_left - 1);
+                self.steps.entry(step.clone()).or_default().insert(rest, indexes_left - 1);
+            }
+            [] | [Step::Index(_), ..] => self.ends = true,
+            [step, rest @ ..] => {
+                self.steps.entry(step.clone()).or_default().insert(rest, indexes_left)
+            }
+        }
+    }
+
+    fn meets(&self, steps: &[Step]) -> bool {
+        let [step, rest @ ..] = steps else { return true };
+        // A log knows no labels, and a set has no positions.
+        let some_element = self
+            .steps
+            .get(&Step::SomeElement)
+            .filter(|_| matches!(step, Step::Index(_) | Step::Label(..)));
+        let any_index = self.any_index.as_deref().filter(|_| matches!(step, Step::Label(..)));
+        self.ends
+            || [self.steps.get(step), some_element, any_index]
+                .into_iter()
+                .flatten()
+                .any(|below| below.meets(rest))
+    }
 }
 
 impl ProviderWarnings {
@@ -79,23 +120,13 @@ impl ProviderWarnings {
     /// A problem is `.path: detail`, or about the whole object.
     fn add(&mut self, address: String, problem: &str) {
         let steps = if problem.starts_with('.') { path::parse(problem).0 } else { Vec::new() };
-        let paths = self.paths.entry(address).or_default();
-        if (!steps.is_empty() || problem.starts_with("Root")) && !paths.contains(&steps) {
-            paths.push(steps);
+        if !steps.is_empty() || problem.starts_with("Root") {
+            self.paths.entry(address).or_default().insert(&steps[..steps.len().min(MAX_DEPTH)], 6);
         }
     }
 
     /// Whether a warning lies at, above or below this attribute.
     pub(super) fn concern(&self, address: &str, path: &str) -> bool {
-        let Some(warned) = self.paths.get(address) else { return false };
-        let (steps, _) = path::parse(path);
-        warned.iter().any(|warned| {
-            warned.iter().zip(&steps).all(|pair| match pair {
-                // A log knows no labels, and a set has no positions.
-                (Step::Index(_) | Step::SomeElement, Step::Label(..))
-                | (Step::SomeElement, Step::Index(_)) => true,
-                (logged, planned) => logged == planned,
-            })
-        })
+        self.paths.get(address).is_some_and(|warned| warned.meets(&path::parse(path).0))
     }
 }

@@ -1,15 +1,16 @@
 //! The changes that come back after apply.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use super::plans::{Changes, Fact};
+use super::plans::{Changes, DigestedChange, Fact};
 use super::provider_log::ProviderWarnings;
-use crate::diff::{Attribute, Change, Digest};
+use crate::diff::{Change, Digest};
+use crate::engine::Part;
 use crate::error::{Result, display_name};
-use crate::input::stream::Part;
-use crate::row::{Action, Cell, Resource, Row, Source, Summary, ToRow};
+use crate::row::{Action, AttributeView, Cell, Row, Source, Summary};
 
 /// The fields that tfplan-recurring adds to an attribute row.
 pub const RECURRENCE: [&str; 4] = ["plans", "pattern", "drifted", "provider_warned"];
@@ -23,7 +24,7 @@ pub struct History {
 }
 
 /// An address, a deposed key and a path.
-type Place<'a> = (&'a str, Option<&'a str>, Option<&'a str>);
+type Place<'a> = (&'a str, Option<&'a str>, Option<Cow<'a, str>>);
 
 /// What the plans hold at one place.
 struct Track {
@@ -35,19 +36,16 @@ struct Track {
     after: Option<Option<Digest>>,
 }
 
-fn place<'a>(resource: &'a Resource, attribute: Option<&'a Attribute>) -> Place<'a> {
-    (
-        &resource.address,
-        resource.deposed.as_deref(),
-        attribute.map(|attribute| attribute.path.as_str()),
-    )
+fn place<'a>(resource: &'a DigestedChange, attribute: Option<AttributeView<'a>>) -> Place<'a> {
+    let identity = &resource.change.identity;
+    (&identity.address, identity.deposed.as_deref(), attribute.map(|attribute| attribute.path()))
 }
 
 fn entries(
     changes: &Changes,
     source: Source,
-) -> impl Iterator<Item = (&Resource, Option<&Attribute>)> {
-    changes.entries().filter(move |(resource, _)| resource.source == source)
+) -> impl Iterator<Item = (&DigestedChange, Option<AttributeView<'_>>)> {
+    changes.entries().filter(move |(resource, _)| resource.change.source == source)
 }
 
 impl History {
@@ -67,8 +65,8 @@ impl History {
         self.plans.iter().zip(self.plans.iter().skip(1)).filter_map(|((old, older), (new, newer))| {
             let names = format!("{} and {}", display_name(&older.file), display_name(&newer.file));
             // A true perpetual diff gives equal plans too, but an apply does make and destroy things.
-            let would_stick = |resource: &Resource| {
-                resource.source == Source::Plan && !matches!(resource.action, Action::Update | Action::Replace | Action::Read)
+            let would_stick = |DigestedChange { change, .. }: &DigestedChange| {
+                change.source == Source::Plan && !matches!(change.action, Action::Update | Action::Replace | Action::Read)
             };
             let suspect = older.timestamp == newer.timestamp || new.resources.iter().any(would_stick);
             if newer.timestamp.is_some() && newer.timestamp < older.timestamp {
@@ -94,7 +92,7 @@ impl History {
                 .map(|(resource, entry)| place(resource, entry))
                 .collect();
             for (resource, attribute) in entries(changes, Source::Plan) {
-                let place @ (address, _, path) = place(resource, attribute);
+                let place = place(resource, attribute);
                 let Some(track) = tracks.get(&place).filter(|track| track.last == number) else {
                     continue;
                 };
@@ -107,10 +105,10 @@ impl History {
                 let cells = [
                     Cell::Count(track.plans as u64),
                     Cell::Text(pattern),
-                    Cell::Flag(drift.contains(&place)),
-                    Cell::Flag(warnings.concern(address, path.unwrap_or_default())),
+                    Cell::flag(drift.contains(&place)),
+                    Cell::flag(warnings.concern(place.0, place.2.as_deref().unwrap_or_default())),
                 ];
-                let row = resource.row().attribute_row(attribute);
+                let row = resource.change.row().attribute_row(attribute);
                 take(
                     &RECURRENCE
                         .into_iter()

@@ -4,103 +4,85 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 
-use crate::diff::{self, Change};
-use crate::error::Result;
-use crate::json::{Parser, push_value};
-use crate::mask::{Marks, Rules};
-use crate::row::{Action, Compared, Resource, Source, State};
+use crate::diff::{Change, DiffOptions};
+use crate::json::{Document, OwnedValue};
+use crate::row::{Action, Attributes, Comparison, Identity, ResourceChange, Source, State};
+use crate::secrets::{Masker, Policy, Side};
 use crate::state::{Fingerprint, Form, Repeats, Stored};
 
 /// An object or an output, apart from the buffer that it was read from.
-pub struct Held {
-    resource: Resource,
-    /// `[values, mask]`, compact and with its keys in order, so that equal objects give equal text.
-    /// The values are real.
-    json: String,
+pub struct Snapshot {
+    identity: Identity<'static>,
+    /// The real values, their mask and their sensitive paths, as a [`Side`] has them.
+    parts: [Option<OwnedValue>; 3],
+    is_flagged: bool,
     /// An output has none.
     form: Option<Form>,
     tainted: bool,
     entry: Option<Fingerprint>,
 }
 
-impl Held {
-    pub fn new(stored: Stored<'_>) -> Held {
-        let (resource, marks, form, tainted, entry) = match stored {
-            Stored::Output(output) => {
-                let origin = output.origin;
-                (
-                    Resource::output(&origin.file, origin.document, Source::State, output.name),
-                    output.marks,
-                    None,
-                    false,
-                    None,
-                )
-            }
-            Stored::Object(object) => {
-                let instance = object.instance;
-                let resource = Resource {
-                    module: instance.module,
-                    mode: instance.mode,
-                    resource_type: Some(instance.resource_type),
-                    name: Some(instance.name),
-                    index: instance.index,
-                    provider: instance.provider,
-                    deposed: instance.deposed,
-                    ..Resource::new(
-                        &instance.file,
-                        instance.document,
-                        Source::State,
-                        instance.address,
-                    )
-                };
-                (resource, object.marks, Some(object.form), instance.tainted, object.entry)
-            }
+impl Snapshot {
+    pub fn new(stored: Stored<'_>) -> Snapshot {
+        let (identity, side, form, tainted, entry) = match stored {
+            Stored::Output(it) => (
+                Identity::output(&it.origin.file, it.origin.document, it.name),
+                it.side,
+                None,
+                false,
+                None,
+            ),
+            Stored::Object(it) => (it.identity, it.side, Some(it.form), it.tainted, it.entry),
         };
-        let mut json = String::from("[");
-        if let Some(root) = marks.root() {
-            json.reserve(root.value.written_length());
-            push_value(&mut json, root.value);
-            json.push(',');
-            root.push_mask(&mut json);
+        let parts = [
+            side.value,
+            side.mask.filter(|mask| mask.holds_true()),
+            side.paths.filter(|paths| !paths.is_blank()),
+        ];
+        let parts = parts.map(|part| part.map(OwnedValue::of));
+        Snapshot {
+            identity: identity.into_owned(),
+            parts,
+            is_flagged: side.is_flagged,
+            form,
+            tainted,
+            entry,
         }
-        json.push(']');
-        json.shrink_to_fit();
-        Held { resource, json, form, tainted, entry }
     }
 
     fn key(&self) -> (String, Option<String>) {
-        (self.resource.address.clone(), self.resource.deposed.clone())
+        (self.identity.address.to_string(), self.identity.deposed.as_deref().map(str::to_owned))
     }
 }
 
 #[derive(Default)]
 pub struct OldState {
     /// Each with whether the new state has it too.
-    held: Vec<(Held, AtomicBool)>,
+    snapshots: Vec<(Snapshot, AtomicBool)>,
     positions: HashMap<(String, Option<String>), usize>,
     repeats: Repeats,
 }
 
 impl OldState {
-    pub fn extend(&mut self, batch: Vec<Held>) {
-        for held in batch {
-            held.entry.into_iter().for_each(|entry| self.repeats.expect(entry));
-            self.positions.insert(held.key(), self.held.len());
-            self.held.push((held, AtomicBool::new(false)));
+    pub fn extend(&mut self, batch: Vec<Snapshot>) {
+        for snapshot in batch {
+            snapshot.entry.into_iter().for_each(|entry| self.repeats.expect(entry));
+            self.positions.insert(snapshot.key(), self.snapshots.len());
+            self.snapshots.push((snapshot, AtomicBool::new(false)));
         }
     }
 }
 
 pub struct StateDiff<'a> {
     old: OldState,
-    rules: &'a Rules,
-    options: diff::Options,
+    policy: &'a Policy,
+    options: DiffOptions,
     mixes_forms: AtomicBool,
 }
 
 impl<'a> StateDiff<'a> {
-    pub fn new(old: OldState, rules: &'a Rules, options: diff::Options) -> StateDiff<'a> {
-        StateDiff { old, rules, options, mixes_forms: AtomicBool::new(false) }
+    pub fn new(old: OldState, policy: &'a Policy, options: DiffOptions) -> StateDiff<'a> {
+        StateDiff { old, policy, options, mixes_forms: AtomicBool::new(false) }
     }
 
     /// What the reader of the new state may pass over.
@@ -109,43 +91,49 @@ impl<'a> StateDiff<'a> {
     }
 
     /// The row for something in the new state, unless it is as it was.
-    pub fn change(&self, new: &Held) -> Result<Option<Resource>> {
-        let Some((old, kept)) =
-            self.old.positions.get(&new.key()).map(|&position| &self.old.held[position])
-        else {
-            return self.compare(Action::Create, new, [None, Some(new)]).map(Some);
+    pub fn change(&self, new: &Snapshot) -> Option<ResourceChange<'static>> {
+        let Some(&position) = self.old.positions.get(&new.key()) else {
+            return Some(self.compare(Action::Create, new, [None, Some(new)]));
         };
+        let (old, kept) = &self.old.snapshots[position];
         kept.store(true, Ordering::Relaxed);
         if (old.form == Some(Form::Flat)) != (new.form == Some(Form::Flat)) {
             self.mixes_forms.store(true, Ordering::Relaxed);
         }
-        if old.json == new.json && old.tainted == new.tainted {
-            return Ok(None);
+        if (&old.parts, old.is_flagged, old.tainted) == (&new.parts, new.is_flagged, new.tainted) {
+            return None;
         }
-        let mut resource = self.compare(Action::Update, new, [Some(old), Some(new)])?;
+        let mut change = self.compare(Action::Update, new, [Some(old), Some(new)]);
         if old.tainted != new.tainted {
-            resource.reason = Some(if new.tainted { "tainted" } else { "untainted" }.to_owned());
-            return Ok(Some(resource));
+            change.reason = Some(if new.tainted { "tainted" } else { "untainted" }.into());
+            return Some(change);
         }
         // `show -json` adds the marks of the provider's schema, which a raw state may lack.
-        let is_real = |change: Change| {
-            change != Change::Invisible && (change != Change::Sensitivity || old.form == new.form)
+        let is_real = |kind: Change| {
+            kind != Change::Invisible && (kind != Change::Sensitivity || old.form == new.form)
         };
-        resource.attributes.retain(|attribute| is_real(attribute.change));
-        Ok(Some(resource).filter(|resource| !resource.attributes.is_empty()))
+        if !change.attributes.iter().all(|attribute| is_real(attribute.change)) {
+            let mut real = Attributes::default();
+            change
+                .attributes
+                .iter()
+                .filter(|it| is_real(it.change))
+                .for_each(|it| real.push_view(it));
+            change.attributes = real;
+        }
+        Some(change).filter(|change| !change.attributes.is_empty())
     }
 
     /// The rows for what the new state, in `file`, turned out not to have.
-    pub fn deletions(&self, file: &str) -> impl Iterator<Item = Result<Resource>> {
-        let gone = self.old.held.iter().filter(|(old, kept)| {
+    pub fn deletions(&self, file: &str) -> impl Iterator<Item = ResourceChange<'static>> {
+        let gone = self.old.snapshots.iter().filter(|(old, kept)| {
             !kept.load(Ordering::Relaxed)
                 && !old.entry.is_some_and(|entry| self.repeats().has_met(entry))
         });
         gone.map(|(old, _)| {
-            Ok(Resource {
-                file: file.to_owned(),
-                ..self.compare(Action::Delete, old, [Some(old), None])?
-            })
+            let mut change = self.compare(Action::Delete, old, [Some(old), None]);
+            change.identity.file = file.to_owned().into();
+            change
         })
     }
 
@@ -164,28 +152,23 @@ impl<'a> StateDiff<'a> {
     fn compare(
         &self,
         action: Action,
-        subject: &Held,
-        sides: [Option<&Held>; 2],
-    ) -> Result<Resource> {
-        let mut resource = Resource {
-            action,
-            actions: vec![action.as_str().to_owned()],
-            ..subject.resource.clone()
-        };
-        let [before, after] = sides.map(|side| side.map_or("[]", |held| &held.json));
-        let (json, mut parser) = (format!("[{before},{after}]"), Parser::default());
-        let document = parser.parse(json.as_bytes())?;
-        let mut halves = document.root().elements();
-        let sides = std::array::from_fn(|_| {
-            let mut parts = halves.next().into_iter().flat_map(|half| half.elements());
-            let mut marks = Marks::new(parts.next());
-            parts.for_each(|mask| marks.declare(mask, &mut Marks::new(None)));
-            marks.guess(resource.resource_type.as_deref().unwrap_or_default());
-            marks
+        subject: &Snapshot,
+        snapshots: [Option<&Snapshot>; 2],
+    ) -> ResourceChange<'static> {
+        let mut change = ResourceChange::new(subject.identity.clone(), Source::State, action);
+        change.actions = vec![action.as_str().into()].into();
+        let documents = snapshots
+            .map(|it| Some(it?.parts.each_ref().map(|part| Some(part.as_ref()?.to_document()))));
+        let sides = std::array::from_fn(|side| {
+            let (Some(snapshot), Some(parts)) = (snapshots[side], &documents[side]) else {
+                return Side::default();
+            };
+            let [value, mask, paths] =
+                parts.each_ref().map(|part| part.as_ref().map(Document::root));
+            Side { value, mask, paths, withheld: None, is_flagged: snapshot.is_flagged }
         });
-        let compared = Compared::new(sides, &resource, self.rules);
-        compared.describe(&mut resource);
-        resource.attributes = compared.attributes(action, self.options);
-        Ok(resource)
+        let masker = Masker::new(self.policy, change.subject(), sides, false);
+        Comparison::new(&mut change, &masker, None, None).diff(&mut change, self.options);
+        change
     }
 }

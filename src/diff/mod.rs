@@ -1,17 +1,13 @@
 //! What differs between two values, leaf by leaf. It knows no file and no output format.
 //!
-//! Comparing uses the real values; all that comes out has been through the mask.
+//! The walk compares the real values, and tells a [`Sink`] of each difference in printable ones.
 
-mod attribute;
-mod leaves;
-mod pairing;
-mod share;
+mod digest;
 mod sides;
-mod similar_blocks;
+mod sink;
 mod walk;
 
-pub use attribute::{Attribute, Change, Digest, digest, keyed_hasher};
-pub use leaves::descend;
-pub use share::share_marks;
+pub use digest::{Digest, digest, keyed_hasher};
 pub use sides::Sides;
-pub use walk::{Options, diff};
+pub use sink::{Change, Difference, Sink};
+pub use walk::{DiffOptions, diff};

@@ -1,8 +1,8 @@
 //! The two sides of a change at one path.
 
 use crate::json::Value;
-use crate::mask::Marked;
 use crate::path::PathTree;
+use crate::secrets::Marked;
 
 /// What both sides hold at one path.
 #[derive(Clone, Copy, Default)]
@@ -43,6 +43,21 @@ impl<'a> Sides<'a> {
 
     pub(super) fn values(self) -> [Option<Value<'a>>; 2] {
         self.both().map(|side| Some(side?.value))
+    }
+
+    /// The sides at `key`, given what `before`, `after` and `unknown` hold there.
+    #[inline(always)]
+    pub(super) fn member(
+        self,
+        key: &str,
+        [before, after, unknown]: [Option<Value<'a>>; 3],
+    ) -> Sides<'a> {
+        Sides {
+            before: self.before.zip(before).map(|(object, member)| object.child(member)),
+            after: self.after.zip(after).map(|(object, member)| object.child(member)),
+            unknown,
+            replace: self.replace.and_then(|paths| paths.below_key(key)),
+        }
     }
 
     /// An unknown member is missing from `after`, so only the mask shows that its object is there.

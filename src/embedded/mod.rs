@@ -1,7 +1,8 @@
-//! Documents inside strings: JSON, YAML and base64, each decoded to JSON text.
+//! Documents inside strings: JSON, YAML and base64, each opened as a value.
 //!
 //! The diff goes on inside them, and the mask looks there for secrets.
 
+mod budget;
 mod yaml;
 
 use std::borrow::Cow;
@@ -11,11 +12,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::read::MultiGzDecoder;
 
+pub use budget::Budget;
 pub use yaml::Spelling;
 
-use crate::json::{self, ByteSet, Parser, Value};
+use crate::json::{ByteSet, Document, Parser, Value};
 
-/// The most that a document may hold once inflated or expanded.
+/// The longest text that is opened as a document.
 const MAX_SIZE: usize = 16 << 20;
 /// How many documents deep anything looks.
 pub const MAX_NESTING: usize = 4;
@@ -53,25 +55,41 @@ impl Format {
             }
     }
 
+    /// Whether opening `text` may bring words to light that it does not spell out: it is base64, or a
+    /// document with escapes or base64 in it.
+    pub fn may_hide_words(text: &str) -> bool {
+        Format::Base64.may_hold(text)
+            || (Format::Json.may_hold(text) || Format::Yaml.may_hold(text))
+                && (text.contains('\\')
+                    || text
+                        .split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c))
+                        .any(|word| Format::Base64.may_hold(word)))
+    }
+
     /// Calls `look` with the document that `text` holds in this format, if it holds one.
     /// The text inside base64 is one string.
-    pub fn open<T>(self, text: &str, look: impl FnOnce(Value<'_>) -> Option<T>) -> Option<T> {
+    pub fn open<T>(
+        self,
+        text: &str,
+        budget: &Budget,
+        look: impl FnOnce(Value<'_>) -> Option<T>,
+    ) -> Option<T> {
         let json = match self {
             _ if !self.may_hold(text) => return None,
             Format::Json => Cow::Borrowed(text),
-            Format::Yaml => Cow::Owned(yaml::to_json(text)?),
-            Format::Base64 => Cow::Owned(json::quoted(&decode_base64(text)?)),
+            Format::Yaml => Cow::Owned(yaml::to_json(text, budget)?),
+            Format::Base64 => {
+                return look(Document::of_string(&decode_base64(text, budget)?).root());
+            }
         };
-        let mut parser = Parser::default();
-        let document = parser.parse(json.as_bytes()).ok()?;
-        look(document.root())
+        Parser::with(|parser| look(parser.parse_text(&json).ok()?.root()))
     }
 
     /// What two texts in this format differ in that their decoded values do not show.
-    pub fn compare_spelling(self, before: &str, after: &str) -> Spelling {
+    pub fn compare_spelling(self, before: &str, after: &str, budget: &Budget) -> Spelling {
         match self {
             Format::Json => Spelling::default(),
-            Format::Yaml => yaml::compare_spelling(before, after),
+            Format::Yaml => yaml::compare_spelling(before, after, budget),
             Format::Base64 => {
                 // This is how the first bytes of gzip read in base64.
                 let frame_differs = before.starts_with("H4s") != after.starts_with("H4s");
@@ -96,12 +114,14 @@ fn starts_like_base64(text: &str) -> bool {
         })
 }
 
-fn decode_base64(text: &str) -> Option<String> {
+fn decode_base64(text: &str, budget: &Budget) -> Option<String> {
     let mut bytes = STANDARD.decode(text).ok()?;
     if bytes.starts_with(GZIP) {
         let zipped = std::mem::take(&mut bytes);
-        MultiGzDecoder::new(&zipped[..]).take(MAX_SIZE as u64 + 1).read_to_end(&mut bytes).ok()?;
+        let inflated =
+            MultiGzDecoder::new(&zipped[..]).take(budget.left() as u64 + 1).read_to_end(&mut bytes);
+        budget.spend(bytes.len()).and(inflated.ok())?;
     }
     let is_text = |byte: &u8| !byte.is_ascii_control() || b"\t\n\r\x1b".contains(byte);
-    (bytes.len() <= MAX_SIZE && bytes.iter().all(is_text)).then(|| String::from_utf8(bytes).ok())?
+    bytes.iter().all(is_text).then(|| String::from_utf8(bytes).ok())?
 }

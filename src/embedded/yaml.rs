@@ -5,21 +5,21 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 
-use super::MAX_SIZE;
+use super::budget::Budget;
 use crate::json::{MAX_DEPTH, Number, push_string};
 
 /// `None` for a scalar, for what JSON cannot say (a collection as a key, a tag on a collection),
 /// and past the limits. Several documents in one text become an array.
-pub fn to_json(text: &str) -> Option<String> {
-    rewrite(text, HashSet::new())
+pub fn to_json(text: &str, budget: &Budget) -> Option<String> {
+    rewrite(text, HashSet::new(), budget)
 }
 
 /// The scalars in `keeps_quotes` have their quotes as part of their value, wherever they are quoted.
-fn rewrite(text: &str, keeps_quotes: HashSet<String>) -> Option<String> {
+fn rewrite(text: &str, keeps_quotes: HashSet<String>, budget: &Budget) -> Option<String> {
     let mut writer = Writer { keeps_quotes, ..Writer::default() };
     writer.open(false, 0)?;
     for event in Parser::new_from_str(text) {
-        writer.write(event.ok()?.0)?;
+        writer.write(event.ok()?.0, budget)?;
     }
     match writer.open.pop()?.items {
         0 => None,
@@ -39,7 +39,7 @@ pub struct Spelling {
     pub requoted: Option<[String; 2]>,
 }
 
-pub fn compare_spelling(before: &str, after: &str) -> Spelling {
+pub fn compare_spelling(before: &str, after: &str, budget: &Budget) -> Spelling {
     let [old, new] = [before, after].map(Survey::of);
     let requoted: HashSet<String> = old
         .special
@@ -47,12 +47,17 @@ pub fn compare_spelling(before: &str, after: &str) -> Spelling {
         .chain(new.special.intersection(&old.ordinary))
         .cloned()
         .collect();
-    let rewritten =
-        || Some([rewrite(before, requoted.clone())?, rewrite(after, requoted.clone())?]);
+    let rewritten = || {
+        Some([
+            rewrite(before, requoted.clone(), budget)?,
+            rewrite(after, requoted.clone(), budget)?,
+        ])
+    };
+    let rewritten = (!requoted.is_empty()).then(rewritten);
     Spelling {
-        frame_differs: old.frame != new.frame,
+        frame_differs: old.frame != new.frame || rewritten == Some(None),
         is_doubtful: old.is_doubtful || new.is_doubtful,
-        requoted: (!requoted.is_empty()).then(rewritten).flatten(),
+        requoted: rewritten.flatten(),
     }
 }
 
@@ -174,7 +179,7 @@ struct Collection {
 }
 
 impl Writer {
-    fn write(&mut self, event: Event<'_>) -> Option<()> {
+    fn write(&mut self, event: Event<'_>, budget: &Budget) -> Option<()> {
         match event {
             // An empty document, as between two `---`.
             Event::Scalar(text, ..) if self.open.len() == 1 => {
@@ -195,7 +200,10 @@ impl Writer {
             }
             Event::Alias(anchor) => {
                 self.start_value()?;
-                self.json.extend_from_within(self.anchors.get(&anchor)?.clone());
+                let value = self.anchors.get(&anchor)?.clone();
+                // What an alias repeats is dense with values, each of which takes more room once parsed.
+                budget.spend(8 * value.len())?;
+                self.json.extend_from_within(value);
             }
             Event::MappingStart(anchor, None) => self.open(true, anchor)?,
             Event::SequenceStart(anchor, None) => self.open(false, anchor)?,
@@ -207,7 +215,7 @@ impl Writer {
             }
             _ => {}
         }
-        (self.json.len() <= MAX_SIZE && self.open.len() <= MAX_DEPTH).then_some(())
+        (self.open.len() <= MAX_DEPTH).then_some(())
     }
 
     fn open(&mut self, is_mapping: bool, anchor: usize) -> Option<()> {
@@ -255,7 +263,9 @@ impl Writer {
 
 #[cfg(test)]
 mod tests {
-    use super::to_json;
+    fn to_json(text: &str) -> Option<String> {
+        super::to_json(text, &super::Budget::default())
+    }
 
     #[test]
     fn scalars_keep_their_type_and_digits() {

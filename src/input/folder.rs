@@ -51,7 +51,7 @@ fn below(folder: &Path, walker: &mut Walker) -> Vec<Result<Input>> {
     if found.is_empty() { vec![Err(holds_none(&name, "plan"))] } else { found }
 }
 
-pub(super) fn holds_none(listing: &str, wanted: &str) -> Error {
+pub fn holds_none(listing: &str, wanted: &str) -> Error {
     let remedy = if wanted == "plan" {
         ". Write one with `terraform show -json tfplan > plan.json`"
     } else {

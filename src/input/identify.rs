@@ -59,7 +59,7 @@ impl Wanted {
 
 /// A kind of JSON document, told by its top-level keys.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-pub enum Identity {
+pub enum DocumentKind {
     // A later one outranks an earlier one: a plan has a `format_version` too.
     #[default]
     Unknown,
@@ -78,36 +78,36 @@ pub enum Identity {
     Plan,
 }
 
-impl Identity {
-    /// Takes one more top-level key into account.
+impl DocumentKind {
+    /// Contents one more top-level key into account.
     pub fn note(&mut self, key: &str) {
         let sign = match key {
             "planned_values" | "resource_changes" | "resource_drift" | "output_changes" => {
-                Identity::Plan
+                DocumentKind::Plan
             }
-            "encrypted_data" => Identity::Encrypted,
-            "@level" | "@message" => Identity::EventStream,
-            "msg" => Identity::LogLines,
-            "remote_plan_format" => Identity::CloudPlan,
-            "backend" => Identity::BackendRecord,
-            "document" => Identity::Rows,
-            "lineage" | "serial" => Identity::RawState,
-            "format_version" => Identity::ShownState,
+            "encrypted_data" => DocumentKind::Encrypted,
+            "@level" | "@message" => DocumentKind::EventStream,
+            "msg" => DocumentKind::LogLines,
+            "remote_plan_format" => DocumentKind::CloudPlan,
+            "backend" => DocumentKind::BackendRecord,
+            "document" => DocumentKind::Rows,
+            "lineage" | "serial" => DocumentKind::RawState,
+            "format_version" => DocumentKind::ShownState,
             _ => return,
         };
         self.raise(sign);
     }
 
-    /// Takes into account one element of `modules`, in a state before version 4.
+    /// Contents into account one element of `modules`, in a state before version 4.
     pub fn note_module(&mut self, module: &[u8]) {
         let resources = RawMembers::find_value(module, "resources");
         if resources.is_some_and(|resources| RawMembers::new(resources).next().is_some()) {
-            self.raise(Identity::StateWithResources);
+            self.raise(DocumentKind::StateWithResources);
         }
     }
 
-    /// Takes another sign into account.
-    pub fn raise(&mut self, sign: Identity) {
+    /// Contents another sign into account.
+    pub fn raise(&mut self, sign: DocumentKind) {
         if sign > *self {
             *self = sign;
         }
@@ -117,35 +117,37 @@ impl Identity {
     pub fn refusal(self, wanted: Wanted) -> Error {
         let with_remedy = |message: &str| Error::new(Code::WrongInput, message);
         match self {
-            Identity::Unknown | Identity::Plan => wanted.refuse("some other JSON"),
-            Identity::LogLines => with_remedy(
+            DocumentKind::Unknown | DocumentKind::Plan => wanted.refuse("some other JSON"),
+            DocumentKind::LogLines => with_remedy(
                 "these are Terragrunt's JSON log lines (--log-format json). Keep stderr out of the input, or use \
      `terragrunt run --all --json-out-dir DIR -- plan` and give DIR",
             ),
-            Identity::ShownState | Identity::RawState | Identity::StateWithResources => {
-                with_remedy(
-                    "this is a state, not a plan. Read it with tfstate-cat. For a plan, name the saved \
+            DocumentKind::ShownState
+            | DocumentKind::RawState
+            | DocumentKind::StateWithResources => with_remedy(
+                "this is a state, not a plan. Read it with tfstate-cat. For a plan, name the saved \
                  plan file: `terraform show -json tfplan`",
-                )
-            }
-            Identity::Array => with_remedy(
+            ),
+            DocumentKind::Array => with_remedy(
                 "this is a JSON array. If it holds rows, plans or states, take it apart on the way in: `jq -c '.[]' FILE |`",
             ),
-            Identity::Rows => {
+            DocumentKind::Rows => {
                 with_remedy("these are rows already. Read them with tfplan-filter or tfplan-view")
             }
-            Identity::Outputs => wanted.refuse("`terraform output -json` (which tfout-raw reads)"),
-            Identity::BackendRecord => with_remedy(
+            DocumentKind::Outputs => {
+                wanted.refuse("`terraform output -json` (which tfout-raw reads)")
+            }
+            DocumentKind::BackendRecord => with_remedy(
                 "this is the backend record that `terraform init` keeps, which says only where the \
                  state is. Give the working directory to tfstate-cat to read that state",
             ),
-            Identity::CloudPlan => with_remedy(
+            DocumentKind::CloudPlan => with_remedy(
                 "this is a saved cloud plan, which only points to a run. Convert it with `terraform show -json FILE`",
             ),
-            Identity::EventStream => {
+            DocumentKind::EventStream => {
                 wanted.refuse("the event stream of `plan -json` or `apply -json`")
             }
-            Identity::Encrypted => with_remedy(
+            DocumentKind::Encrypted => with_remedy(
                 "this file is encrypted by OpenTofu. In its working directory, decrypt a plan with \
                  `tofu show -json FILE` and a state with `tofu state pull`",
             ),

@@ -7,13 +7,13 @@ mod identify;
 mod remote;
 mod source;
 mod states;
-pub mod stream;
+
 mod url;
 mod walk;
 
-pub use folder::plans;
+pub use folder::{holds_none, plans};
 pub use identify::{
-    GLANCE, Identity, Wanted, holds_plan_or_state, is_outputs, read_format_version,
+    DocumentKind, GLANCE, Wanted, holds_plan_or_state, is_outputs, not_json, read_format_version,
 };
 pub use source::{Bytes, Input};
 pub use states::StateSources;

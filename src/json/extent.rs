@@ -52,6 +52,9 @@ fn string_end(escaped: &mut bool, bytes: &[u8]) -> Option<usize> {
 /// The length of the value that `bytes` starts with, if it is all there.
 #[inline]
 pub fn length(bytes: &[u8]) -> Option<usize> {
+    if let [b'{', b'}', ..] | [b'[', b']', ..] = bytes {
+        return Some(2);
+    }
     let (&first, rest) = bytes.split_first()?;
     Some(1 + Extent::after(first)?.find_end(rest)?)
 }
@@ -70,19 +73,22 @@ impl<'a> RawMembers<'a> {
         RawMembers { rest: object, started: false }
     }
 
-    /// Calls `member` with each key and just its value. `None` unless `object` is one whole object.
+    /// Calls `member` with each key of the object that `bytes` starts with, and all the bytes from its
+    /// value on. `member` gives the value's length. This gives the object's, if it is whole.
+    #[inline]
     pub fn split(
-        object: &'a [u8],
-        mut member: impl FnMut(&'a [u8], &'a [u8]) -> Option<()>,
-    ) -> Option<()> {
-        let mut walk = RawMembers::new(object);
+        bytes: &'a [u8],
+        mut member: impl FnMut(&'a [u8], &'a [u8]) -> Option<usize>,
+    ) -> Option<usize> {
+        let mut walk = RawMembers::new(bytes);
         walk.pass(b'{')?;
-        loop {
-            member(walk.take_key()?, walk.take_value()?)?;
-            if walk.pass(b',').is_none() {
-                return (walk.rest.trim_ascii() == b"}").then_some(());
-            }
+        let mut has_more = !walk.rest.starts_with(b"}");
+        while has_more {
+            let key = walk.take_key()?;
+            walk.rest = walk.rest.get(member(key, walk.rest)?..)?;
+            has_more = walk.pass(b',').is_some();
         }
+        Some(bytes.len() - walk.rest.trim_ascii_start().strip_prefix(b"}")?.len())
     }
 
     /// The bytes from the value of `key` on.

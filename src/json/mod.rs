@@ -1,6 +1,8 @@
 //! JSON, with no knowledge of Terraform: find where values end, cut a stream into them, read one.
 
+mod build;
 mod bytes;
+mod document;
 mod extent;
 mod number;
 mod parse;
@@ -10,10 +12,14 @@ mod split;
 mod value;
 mod write;
 
+pub use build::OwnedValue;
 pub use bytes::{ByteSet, first_escaped};
+pub use document::Document;
 pub use extent::{RawMembers, length, on_one_line};
 pub use number::Number;
-pub use parse::{MAX_DEPTH, Parser, check_utf8, repeated_key};
-pub use split::{Kept, Piece, Splitter};
+pub use parse::{MAX_DEPTH, Parser, check_utf8, invalid_entry, repeated_key};
+pub use split::{OwnedPiece, Piece, Splitter};
 pub use value::{Kind, Value, join};
-pub use write::{escape_line_separators, push_list, push_parsed, push_string, push_value, quoted};
+pub use write::{
+    escape_line_separators, push_list, push_parsed, push_string, push_value, quoted, unquoted,
+};

@@ -25,18 +25,18 @@ pub struct Piece<'a> {
 }
 
 /// A piece that outlives the buffer it was cut from.
-pub struct Kept {
+pub struct OwnedPiece {
     pub bytes: Vec<u8>,
     pub offset: u64,
 }
 
 impl Piece<'_> {
-    pub fn keep(self) -> Kept {
-        Kept { bytes: self.bytes.to_vec(), offset: self.offset }
+    pub fn keep(self) -> OwnedPiece {
+        OwnedPiece { bytes: self.bytes.to_vec(), offset: self.offset }
     }
 }
 
-impl Kept {
+impl OwnedPiece {
     pub fn piece(&self) -> Piece<'_> {
         Piece { bytes: &self.bytes, offset: self.offset }
     }
@@ -137,6 +137,19 @@ impl<'r> Splitter<'r> {
             Some(length) => Ok(self.consume(length)),
             None => Err(Error::new(Code::Limit, "one entry is larger than the limit of 512 MiB")
                 .at(self.offset())),
+        }
+    }
+
+    /// Cuts out the coming value with `read`, which gives its length, or `None` if it is cut off or
+    /// malformed. That spares a scan for the value's end.
+    pub fn take_with<T>(
+        &mut self,
+        read: impl Fn(&[u8]) -> Option<(T, usize)>,
+    ) -> Result<(Piece<'_>, Option<T>)> {
+        self.peek_inside()?;
+        match read(&self.buffer[self.start..self.end]) {
+            Some((found, length)) if length <= MAX_PIECE => Ok((self.consume(length), Some(found))),
+            _ => self.take().map(|piece| (piece, read(piece.bytes).map(|(found, _)| found))),
         }
     }
 

@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use simd_json::{Node, StaticNode};
 
+use super::document::Document;
 use super::number::Number;
-use super::parse::Document;
 
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
@@ -29,11 +29,13 @@ pub enum Kind<'a> {
     Object,
 }
 
-impl<'a> Value<'a> {
-    pub(super) fn root(document: &'a Document<'a>) -> Value<'a> {
-        Value { tape: &document.nodes, document }
+impl Document<'_> {
+    pub fn root(&self) -> Value<'_> {
+        Value { tape: &self.nodes, document: self }
     }
+}
 
+impl<'a> Value<'a> {
     #[inline]
     fn node(self) -> &'a Node<'a> {
         self.tape.first().unwrap_or(&Node::Static(StaticNode::Null))
@@ -47,9 +49,16 @@ impl<'a> Value<'a> {
         start..start + self.tape.len()
     }
 
-    /// A guess at its length as JSON, so that a string seldom has to grow to hold it.
-    pub fn written_length(self) -> usize {
-        self.tape.len() * 24
+    /// The value whose node lies `distance` after this one's.
+    #[inline]
+    pub fn at(self, distance: usize) -> Value<'a> {
+        let rest = self.tape.get(distance..).unwrap_or_default();
+        Children { rest, document: self.document }.next().unwrap_or(Value { tape: &[], ..self })
+    }
+
+    /// The text of the whole entry that this value was parsed from, if it was parsed.
+    pub fn source(self) -> &'a str {
+        self.document.source
     }
 
     #[inline]
@@ -80,11 +89,14 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// A string or a key of this value's entry as the input has it, quotes and all, if that is
-    /// just how it would be written.
+    /// Copies a string or a key of this value's entry from the input, if it has no escape there.
     #[inline(always)]
-    pub fn as_written(self, text: &str) -> Option<&'a str> {
-        self.document.as_written(text)
+    pub fn push_unescaped(self, out: &mut String, text: &str) -> bool {
+        self.document.push_unescaped(out, text)
+    }
+
+    pub(super) fn as_escaped(self, text: &str) -> Option<&'a str> {
+        self.document.as_escaped(text)
     }
 
     /// A string, or a number as it is spelled.
@@ -96,9 +108,9 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// A copy of a string that is not empty.
-    pub fn to_name(self) -> Option<String> {
-        self.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    /// A string that is not empty.
+    pub fn as_name(self) -> Option<&'a str> {
+        self.as_str().filter(|text| !text.is_empty())
     }
 
     pub fn as_index(self) -> Option<usize> {

@@ -1,5 +1,7 @@
 //! Writes strings and values as compact JSON.
 
+use std::borrow::Cow;
+
 use super::bytes::first_escaped;
 use super::value::{Kind, Value};
 
@@ -27,9 +29,11 @@ fn end_with_controls(out: &mut String, rest: &str) {
 /// Writes a string or a key of the entry that `within` is part of, by copying it where it can.
 #[inline(always)]
 pub fn push_parsed(out: &mut String, text: &str, within: Value<'_>) {
-    match within.as_written(text) {
-        Some(json) => out.push_str(json),
-        None => push_string(out, text),
+    if !within.push_unescaped(out, text) {
+        match within.as_escaped(text) {
+            Some(json) => out.push_str(json),
+            None => push_string(out, text),
+        }
     }
 }
 
@@ -42,13 +46,30 @@ pub fn escape_line_separators(json: &mut String, start: usize) {
     }
 }
 
+/// The text of a JSON string.
+#[inline]
+pub fn unquoted(json: &str) -> Option<Cow<'_, str>> {
+    let inside = json.strip_prefix('"')?.strip_suffix('"')?;
+    let (mut text, mut rest) = (String::new(), inside);
+    while let Some(position) = first_escaped(rest.as_bytes()) {
+        // Addresses and paths are full of quotes, and hardly have any other escape.
+        let Some(after) = rest[position..].strip_prefix("\\\"") else {
+            return serde_json::from_str(json).ok().map(Cow::Owned);
+        };
+        text.reserve(rest.len());
+        text.extend([&rest[..position], "\""]);
+        rest = after;
+    }
+    Some(if text.is_empty() { Cow::Borrowed(inside) } else { Cow::Owned(text + rest) })
+}
+
 pub fn quoted(text: &str) -> String {
     let mut out = String::new();
     push_string(&mut out, text);
     out
 }
 
-/// Writes a value as it is. What a row shows goes through `mask` instead.
+/// Writes a value as it is. What a row shows goes through `secrets` instead.
 #[inline]
 pub fn push_value(out: &mut String, value: Value<'_>) {
     match value.kind() {

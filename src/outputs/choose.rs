@@ -11,7 +11,7 @@ pub struct Choice {
     pub upper: bool,
 }
 
-pub struct Chosen<'o> {
+pub struct Export<'o> {
     pub key: String,
     pub output: &'o Output,
     /// `--only` spells out its name, so it is wanted even if it is secret.
@@ -35,7 +35,7 @@ impl Choice {
     }
 
     /// A key that `--only` gives stands as it is, and takes the place of the usual one.
-    pub fn choose<'o>(&self, outputs: &'o [Output]) -> Vec<Chosen<'o>> {
+    pub fn choose<'o>(&self, outputs: &'o [Output]) -> Vec<Export<'o>> {
         let compile = |pattern: &str| Pattern::new(pattern, false);
         let included: Vec<Pattern> =
             self.wanted().filter(|(key, _)| key.is_none()).map(|(_, name)| compile(name)).collect();
@@ -57,9 +57,9 @@ impl Choice {
                 && (self.only.is_empty()
                     || included.iter().any(|pattern| pattern.matches(&output.name)))
             {
-                chosen.push(Chosen { key: usual(), output, named: false });
+                chosen.push(Export { key: usual(), output, named: false });
             }
-            chosen.extend(keys.into_iter().map(|key| Chosen { key, output, named: true }));
+            chosen.extend(keys.into_iter().map(|key| Export { key, output, named: true }));
         }
         chosen
     }

@@ -6,10 +6,8 @@ use std::fmt::Write;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::choose::Chosen;
+use super::choose::Export;
 use crate::error::{Code, Error, Result, usage};
-
-use crate::row::Cell;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
@@ -35,10 +33,10 @@ const SHELL_OWNS: [&str; 24] = [
 ];
 
 impl Target {
-    pub fn export(self, chosen: &[Chosen<'_>], manifest: &Manifest) -> Result<String> {
+    pub fn export(self, chosen: &[Export<'_>], manifest: &Manifest) -> Result<String> {
         let mut text = self.head(manifest)?;
         let mut keys: HashMap<String, &str> = HashMap::new();
-        for Chosen { key, output, .. } in chosen {
+        for Export { key, output, .. } in chosen {
             let name = &output.name;
             let refuse =
                 |why: String| Err(Error::new(Code::Unwritable, format!("output `{name}`: {why}")));
@@ -53,7 +51,7 @@ impl Target {
             if let Some(other) = keys.insert(identity, name) {
                 return refuse(format!("output `{other}` has the key `{key}` too. {rename}"));
             }
-            let value = Cell::Value(&output.value).plain();
+            let value = output.value.cell().plain();
             if let Some(what) = self.unwritable(&value) {
                 return refuse(format!(
                     "its value holds {what}, which this format cannot carry. Encode it with base64encode(), or --exclude it"
@@ -153,13 +151,13 @@ impl Target {
 
     /// Refuses a Kubernetes object that no cluster takes, and gives a warning for one that
     /// `kubectl apply` cannot copy into its annotation.
-    pub fn check_size(self, chosen: &[Chosen<'_>], manifest: &str) -> Result<Option<&'static str>> {
+    pub fn check_size(self, chosen: &[Export<'_>], manifest: &str) -> Result<Option<&'static str>> {
         const MAX_DATA: usize = 1 << 20;
         const MAX_ANNOTATIONS: usize = 256 << 10;
         if !matches!(self, Target::Secret | Target::ConfigMap) {
             return Ok(None);
         }
-        let data: usize = chosen.iter().map(|it| Cell::Value(&it.output.value).plain().len()).sum();
+        let data: usize = chosen.iter().map(|it| it.output.value.cell().plain().len()).sum();
         if data > MAX_DATA {
             let message = format!(
                 "the values take {data} bytes, and a Kubernetes object holds at most 1 MiB. Choose fewer with --only or --exclude"

@@ -2,20 +2,19 @@
 
 use std::fmt::Write;
 
-use super::choose::Chosen;
+use super::choose::Export;
 use crate::error::Result;
 use crate::json::{Parser, Value};
-use crate::mask::{is_plain_word, is_secret_name};
-use crate::row::Cell;
+use crate::secrets::{is_plain_word, is_secret_name};
 
 /// GitHub masks line by line, and a step may take a collection apart. So each line of a secret
 /// gets a command, and so does each line of each string and number in it.
-pub fn github_masks(chosen: &[Chosen<'_>]) -> Result<String> {
+pub fn github_masks(chosen: &[Export<'_>]) -> Result<String> {
     let mut commands = String::new();
-    for Chosen { output, .. } in chosen.iter().filter(|chosen| chosen.output.sensitive) {
+    for Export { output, .. } in chosen.iter().filter(|chosen| chosen.output.sensitive) {
         let mut parser = Parser::default();
         let document = parser.parse(output.value.as_json().as_bytes())?;
-        let whole = Cell::Value(&output.value).plain();
+        let whole = output.value.cell().plain();
         let mut texts = vec![&*whole];
         collect_members(document.root(), &output.name, &mut texts);
         let lines = texts.iter().flat_map(|text| text.split(['\n', '\r']));

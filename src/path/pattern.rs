@@ -5,6 +5,10 @@ use wildmatch::WildMatch;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     whole: WildMatch,
+    /// The text before the first wildcard and after the last, unless case is ignored.
+    ends: [String; 2],
+    /// The longest run of letters, which every match holds.
+    word: String,
     /// The pattern up to each of its own steps, with the rest of it.
     stems: Vec<(WildMatch, String)>,
 }
@@ -15,12 +19,30 @@ impl Pattern {
         // A stem that ends in `*` would put every path above the pattern.
         let stems = step_starts(text).filter(|&end| !text[..end].ends_with('*'));
         let stems = stems.map(|end| (compile(&text[..end]), text[end..].to_owned())).collect();
-        Pattern { whole: compile(text), stems }
+        let mut literals = text.split(['*', '?']).filter(|_| !ignore_case);
+        let ends = [literals.clone().next(), literals.next_back()]
+            .map(|end| end.unwrap_or_default().to_owned());
+        // These three are the names of steps, and need not stand in a value.
+        let words = text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| {
+            !ignore_case && !["json", "yaml", "base"].iter().any(|step| step.contains(word))
+        });
+        let word = words.max_by_key(|word| word.len()).unwrap_or_default().to_owned();
+        Pattern { whole: compile(text), ends, word, stems }
     }
 
     /// Whether the pattern matches all of `text`.
     pub fn matches(&self, text: &str) -> bool {
-        self.whole.matches(text)
+        text.starts_with(&self.ends[0]) && text.ends_with(&self.ends[1]) && self.whole.matches(text)
+    }
+
+    /// False if it matches neither `path` nor anything below that.
+    pub fn may_match_below(&self, path: &str) -> bool {
+        path.starts_with(&self.ends[0]) || self.ends[0].starts_with(path)
+    }
+
+    /// Some text that a key or a label of every matching path holds. It may be empty.
+    pub fn word(&self) -> &str {
+        &self.word
     }
 
     /// Whether it matches a path or an address, or one that it lies below, as `-target` does.

@@ -1,187 +1,181 @@
 //! Reads one entry of a plan: a resource's change, or an output's.
 
-use super::layout::Section;
-use super::read::Options;
-use crate::diff::{Attribute, digest};
-use crate::error::{Code, Error, Result};
-use crate::input::stream::Origin;
-use crate::json::Value;
-use crate::mask::Marks;
-use crate::row::{Action, Compared, Counts, Effect, Index, Resource, Source};
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use memchr::memmem::Finder;
+
+use super::envelope::{Envelope, Member, lacks};
+use super::reading::PlanReading;
+use crate::diff::{DiffOptions, Digest, digest};
+use crate::engine::Origin;
+use crate::error::Result;
+use crate::json::{Document, Parser, check_utf8};
+use crate::row::{Action, Comparison, Counts, Identity, InstanceKey, ResourceChange, Source};
+use crate::secrets::{Masker, Side};
+
+/// What the reading thread has found out about an entry.
+pub struct ChangeEntry {
+    pub source: Source,
+    pub envelope: Envelope,
+    /// For an output: its name, and whether it is flagged as sensitive outside its change, as
+    /// before Terraform 0.15.
+    pub output: Option<(String, bool)>,
+}
 
 /// A change whose attributes are compared only if somebody asks for them.
 pub struct Planned<'a> {
-    /// All of the row but its `attributes`.
-    pub resource: Resource,
-    compared: Compared<'a>,
-    options: &'a Options<'a>,
+    pub change: ResourceChange<'a>,
+    pub comparison: Comparison<'a>,
+    options: DiffOptions,
+    /// The digest of what it is imported from, if the diff was asked for digests.
+    pub import_digest: Digest,
 }
 
-impl<'a> Planned<'a> {
-    /// Counts the entry, and reads it unless it is a no-op that nobody asked for.
-    pub(super) fn read(
-        entry: Value<'a>,
-        section: &Section,
+impl Planned<'_> {
+    /// Fills in the change's attributes.
+    pub fn diff(&mut self) {
+        self.comparison.diff(&mut self.change, self.options);
+    }
+}
+
+/// The members that are parsed, each by a parser of its own.
+#[rustfmt::skip]
+const PARSED: [Member; 9] = [
+    Member::Before, Member::After, Member::ReplacePaths, Member::Importing,
+    Member::Unknown, Member::BeforeMask, Member::AfterMask, Member::BeforeWithheld, Member::AfterWithheld,
+];
+/// The members from this one on are masks. Few hold a `true`, and the others need no parsing.
+const FIRST_MASK: usize = 4;
+
+impl ChangeEntry {
+    /// Counts the entry, and gives it to `take` unless it is a no-op that nobody asked for.
+    pub fn read(
+        &self,
+        bytes: &[u8],
         origin: &Origin,
-        options: &'a Options<'a>,
+        reading: &PlanReading<'_>,
         counts: &mut Counts,
-    ) -> Result<Option<Planned<'a>>> {
-        let (mut resource, change) = match section {
-            Section::Output { name, .. } => (output(name, origin), entry),
-            Section::Resource(Source::Deferred) => deferred(entry, origin)?,
-            Section::Resource(source) => resource(entry, *source, origin)?,
-            Section::Rows => return Ok(None),
+        take: impl FnOnce(Planned<'_>) -> Result<()>,
+    ) -> Result<()> {
+        thread_local! {
+            static PARSERS: RefCell<([Parser; PARSED.len()], Finder<'static>)> = RefCell::new((Default::default(), Finder::new("true")));
+        }
+        let entry = check_utf8(bytes)?;
+        let mut change = self.header(entry, origin)?;
+        count(&change, counts);
+        if change.action == Action::NoOp && !reading.unchanged {
+            return Ok(());
+        }
+        PARSERS.with_borrow_mut(|(parsers, finds_true)| {
+            let mut documents: [Option<Document<'_>>; PARSED.len()] = Default::default();
+            for (slot, parser) in parsers.iter_mut().enumerate() {
+                if let Some((json, offset)) = self.envelope.json(entry, PARSED[slot])
+                    && (slot < FIRST_MASK || finds_true.find(json.as_bytes()).is_some())
+                {
+                    documents[slot] =
+                        Some(parser.parse_text(json).map_err(|error| error.at(offset))?);
+                }
+            }
+            let [
+                before,
+                after,
+                replace_paths,
+                importing,
+                unknown,
+                before_mask,
+                after_mask,
+                before_withheld,
+                after_withheld,
+            ] = documents.each_ref().map(|document| Some(document.as_ref()?.root()));
+            let is_flagged = self.output.as_ref().is_some_and(|&(_, is_flagged)| is_flagged);
+            let side =
+                |value, mask, withheld| Side { value, mask, withheld, is_flagged, paths: None };
+            let sides = [
+                side(before, before_mask, before_withheld),
+                side(after, after_mask, after_withheld),
+            ];
+            let has_masks =
+                self.envelope.has(Member::BeforeMask) && self.envelope.has(Member::AfterMask);
+            let masker = Masker::new(&reading.policy, change.subject(), sides, has_masks);
+            let comparison = Comparison::new(&mut change, &masker, unknown, replace_paths);
+            let import_digest =
+                if reading.diff.digests { digest([importing]) } else { Digest::default() };
+            take(Planned { change, comparison, options: reading.diff, import_digest })
+        })
+    }
+
+    /// The row as far as the envelope tells it.
+    fn header<'a>(&'a self, entry: &'a str, origin: &'a Origin) -> Result<ResourceChange<'a>> {
+        let envelope = &self.envelope;
+        let text = |member: Member| envelope.text(entry, member);
+        let identity = match &self.output {
+            Some((name, _)) => Identity::output(&origin.file, origin.document, name),
+            None => Identity {
+                file: Cow::Borrowed(&origin.file),
+                document: origin.document,
+                address: text(Member::Address)?.ok_or_else(|| lacks("address"))?,
+                module: text(Member::Module)?,
+                mode: text(Member::Mode)?.unwrap_or(Cow::Borrowed("managed")),
+                resource_type: text(Member::Type)?,
+                name: text(Member::Name)?,
+                index: match envelope.json(entry, Member::Index) {
+                    Some((json, _)) if json.starts_with('"') => {
+                        Some(InstanceKey::Key(text(Member::Index)?.unwrap_or_default()))
+                    }
+                    index => index.and_then(|(json, _)| json.parse().ok()).map(InstanceKey::Count),
+                },
+                provider: text(Member::Provider)?,
+                deposed: text(Member::Deposed)?,
+            },
         };
-        if [entry, change].iter().any(|it| it.is_object() && it.members().count() < it.width()) {
-            return Err(crate::json::repeated_key());
-        }
-        let [actions, before, after, unknown, before_mask, after_mask, replace_paths, importing] =
-            change.pick([
-                "actions",
-                "before",
-                "after",
-                "after_unknown",
-                "before_sensitive",
-                "after_sensitive",
-                "replace_paths",
-                "importing",
-            ]);
-        resource.importing = importing.is_some();
-        set_action(&mut resource, actions)?;
-        count(&resource, counts);
-        if resource.action == Action::NoOp && !options.unchanged {
-            return Ok(None);
-        }
-
-        let (mut before, mut after) = (Marks::new(before), Marks::new(after));
-        before_mask.into_iter().for_each(|mask| before.declare(mask, &mut after));
-        after_mask.into_iter().for_each(|mask| after.declare(mask, &mut before));
-        for side in [&mut before, &mut after] {
-            if before_mask.is_none() || after_mask.is_none() {
-                side.guess(resource.resource_type.as_deref().unwrap_or_default());
-            }
-            if let Section::Output { name, flagged } = section {
-                side.flag_output(name, *flagged, after_mask.is_none());
-            }
-        }
-        let mut compared = Compared::new([before, after], &resource, &options.rules);
-        (compared.unknown, compared.replace_paths) = (unknown, replace_paths);
-        compared.describe(&mut resource);
-        if options.diff.digests {
-            resource.import_digest = digest([importing]);
-            resource.after_digest = compared.digest(resource.action);
-        }
-        Ok(Some(Planned { resource, compared, options }))
+        let (actions, effect) = envelope.actions(entry)?;
+        let mut change = ResourceChange::new(identity, self.source, effect.action);
+        (change.actions, change.replace_order) = (actions, effect.order);
+        change.reason = text(Member::ActionReason)?.or(text(Member::DeferralReason)?);
+        change.previous_address =
+            text(Member::PreviousAddress)?.filter(|it| *it != change.identity.address);
+        change.importing = envelope.has(Member::Importing);
+        change.action = match effect.action {
+            Action::NoOp if change.importing => Action::Import,
+            Action::NoOp if change.previous_address.is_some() => Action::Move,
+            action => action,
+        };
+        Ok(change)
     }
 
-    pub fn attributes(&self) -> Vec<Attribute> {
-        self.compared.attributes(self.resource.action, self.options.diff)
+    /// False if the entry's actions show that it gives no row, as for most entries of most plans.
+    pub fn may_be_shown(&self, bytes: &[u8], reading: &PlanReading<'_>) -> Result<bool> {
+        let wants = |action| reading.actions.is_none_or(|wants| wants(action));
+        Ok(match self.envelope.actions(check_utf8(bytes)?)?.1.action {
+            Action::NoOp => {
+                reading.unchanged
+                    || wants(Action::Import) && self.envelope.has(Member::Importing)
+                    || wants(Action::Move) && self.envelope.has(Member::PreviousAddress)
+            }
+            action => wants(action),
+        })
     }
-}
-
-fn output(name: &str, origin: &Origin) -> Resource {
-    Resource::output(&origin.file, origin.document, Source::Plan, name)
-}
-
-fn deferred<'a>(entry: Value<'a>, origin: &Origin) -> Result<(Resource, Value<'a>)> {
-    let [reason, inner] = entry.pick(["reason", "resource_change"]);
-    let (resource, change) =
-        resource(inner.ok_or_else(|| lacks("resource_change"))?, Source::Deferred, origin)?;
-    Ok((Resource { reason: resource.reason.or(text(reason)), ..resource }, change))
-}
-
-/// The row as far as the entry's own members tell it, and its `change`.
-fn resource<'a>(
-    entry: Value<'a>,
-    source: Source,
-    origin: &Origin,
-) -> Result<(Resource, Value<'a>)> {
-    let [
-        address,
-        previous,
-        module,
-        mode,
-        resource_type,
-        name,
-        index,
-        provider,
-        deposed,
-        change,
-        reason,
-    ] = entry.pick([
-        "address",
-        "previous_address",
-        "module_address",
-        "mode",
-        "type",
-        "name",
-        "index",
-        "provider_name",
-        "deposed",
-        "change",
-        "action_reason",
-    ]);
-    let address = text(address).ok_or_else(|| lacks("address"))?;
-    let resource = Resource {
-        previous_address: text(previous).filter(|previous| *previous != address),
-        module: text(module),
-        mode: text(mode).unwrap_or_else(|| "managed".to_owned()),
-        resource_type: text(resource_type),
-        name: text(name),
-        index: index.and_then(Index::of),
-        provider: text(provider),
-        deposed: text(deposed),
-        reason: text(reason),
-        ..Resource::new(&origin.file, origin.document, source, address)
-    };
-    Ok((resource, change.ok_or_else(|| lacks("change"))?))
-}
-
-fn set_action(resource: &mut Resource, actions: Option<Value<'_>>) -> Result<()> {
-    let actions = actions.filter(|actions| actions.is_array());
-    let actions = actions
-        .and_then(|actions| actions.elements().map(Value::as_str).collect::<Option<Vec<&str>>>());
-    let actions = actions.ok_or_else(|| lacks("actions"))?;
-    let effect = Effect::of(&actions);
-    resource.actions = actions.into_iter().map(str::to_owned).collect();
-    resource.replace_order = effect.order;
-    resource.action = match effect.action {
-        Action::NoOp if resource.importing => Action::Import,
-        Action::NoOp if resource.previous_address.is_some() => Action::Move,
-        action => action,
-    };
-    Ok(())
 }
 
 /// Counts as Terraform's `Plan:` line does, which leaves out drift, deferrals and data sources.
-fn count(resource: &Resource, counts: &mut Counts) {
-    let does = |action: &str| u64::from(resource.actions.iter().any(|listed| listed == action));
-    if resource.source != Source::Plan {
+fn count(change: &ResourceChange<'_>, counts: &mut Counts) {
+    let does = |action: &str| u64::from(change.actions.iter().any(|listed| listed == action));
+    if change.source != Source::Plan {
         return;
     }
-    counts.other += u64::from(resource.action == Action::Other);
-    if resource.mode == "output" {
-        counts.outputs += u64::from(resource.action != Action::NoOp);
+    counts.other += u64::from(change.action == Action::Other);
+    if change.identity.mode == "output" {
+        counts.outputs += u64::from(change.action != Action::NoOp);
         return;
     }
-    counts.import += u64::from(resource.importing);
-    counts.moved += u64::from(resource.previous_address.is_some());
+    counts.import += u64::from(change.importing);
+    counts.moved += u64::from(change.previous_address.is_some());
     counts.read += does("read");
-    if resource.mode == "managed" {
+    if change.identity.mode == "managed" {
         counts.add += does("create");
         counts.change += does("update");
         counts.destroy += does("delete");
         counts.forget += does("forget");
     }
-}
-
-fn text(value: Option<Value<'_>>) -> Option<String> {
-    value?.to_name()
-}
-
-fn lacks(member: &str) -> Error {
-    let message = format!(
-        "a change has no `{member}` as Terraform writes it. Give the output of `terraform show -json tfplan`, unedited"
-    );
-    Error::new(Code::InvalidJson, message)
 }

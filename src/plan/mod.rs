@@ -1,10 +1,12 @@
-//! Plans: from their entries to rows.
+//! Plans: from their entries to changes.
 
 mod change;
-mod glance;
-mod layout;
+mod envelope;
 mod notices;
 mod read;
+mod reading;
+mod sections;
 
 pub use notices::errored;
-pub use read::{Item, Options, Rows, read};
+pub use read::{Item, read};
+pub use reading::{PlanReading, Rows};

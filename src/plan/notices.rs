@@ -6,7 +6,10 @@ use crate::row::{Check, Summary};
 
 /// Adds an entry of `checks` to the list, unless it passes.
 pub fn read_check(entry: Piece<'_>, checks: &mut Vec<Check>) -> Result<()> {
-    let mut parser = Parser::default();
+    Parser::with(|parser| read_check_with(parser, entry, checks))
+}
+
+fn read_check_with(parser: &mut Parser, entry: Piece<'_>, checks: &mut Vec<Check>) -> Result<()> {
     let document = parser.parse(entry.bytes).map_err(|error| error.at(entry.offset))?;
     let [address, status, instances] = document.root().pick(["address", "status", "instances"]);
     let text = |value: Option<Value<'_>>| value.and_then(Value::as_str).map(str::to_owned);

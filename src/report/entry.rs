@@ -22,7 +22,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn read(row: &Row<'_>) -> Result<Entry> {
-        let resource = Resource::read_back(row, "the view")?;
+        let resource = Resource::of_row(row, "the view")?;
         let is_standard = |name: &&str| {
             [RowKind::Resource, RowKind::Attribute].iter().any(|kind| kind.fields().contains(name))
         };

@@ -9,9 +9,10 @@ use super::line_diff::{GAP, line_diff};
 use super::section::Section;
 use super::text::{Text, Tone, clip, quoted};
 use super::wording::extras;
-use crate::diff::{Attribute, Change};
-use crate::mask::Masked;
+use crate::diff::Change;
 use crate::row::Action;
+use crate::row::Attribute;
+use crate::row::Masked;
 
 /// How many attributes stand for a whole object, and how many characters for each one's value.
 const MAIN_ATTRIBUTES: usize = 5;

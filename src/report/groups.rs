@@ -36,7 +36,7 @@ impl<'a> Group<'a> {
     }
 }
 
-struct Told<'a> {
+struct Description<'a> {
     place: usize,
     entry: &'a Entry,
     explanation: Text,
@@ -46,39 +46,39 @@ struct Told<'a> {
 /// First those with the very same change; then, of the rest, those of one type in which the same
 /// attributes change. Groups come in the order of their first members.
 pub fn groups(entries: &[Entry], full: bool) -> Vec<Group<'_>> {
-    let told = entries.iter().enumerate().map(|(place, entry)| {
+    let description = entries.iter().enumerate().map(|(place, entry)| {
         let explanation = explanation(&entry.resource).then("; ", extras(&entry.extras));
-        Told { place, entry, explanation, facts: facts(entry, full) }
+        Description { place, entry, explanation, facts: facts(entry, full) }
     });
-    let told: Vec<Told<'_>> = told.collect();
-    let same = numbered(told.iter().map(|told| {
-        let resource = &told.entry.resource;
+    let description: Vec<Description<'_>> = description.collect();
+    let same = numbered(description.iter().map(|description| {
+        let resource = &description.entry.resource;
         let resource_type =
             resource.resource_type.as_ref().filter(|_| resource.action != Action::Update);
-        let alone = (told.entry.section == Section::Outputs).then_some(told.place);
-        (resource.action, &told.explanation, &told.facts, resource_type, alone)
+        let alone = (description.entry.section == Section::Outputs).then_some(description.place);
+        (resource.action, &description.explanation, &description.facts, resource_type, alone)
     }));
     let (mut sets, rest): (Vec<_>, Vec<_>) =
-        gather(told, &same).into_iter().partition(|set| set.len() > 1);
+        gather(description, &same).into_iter().partition(|set| set.len() > 1);
 
-    let rest: Vec<Told<'_>> = rest.into_iter().flatten().collect();
-    let similar = numbered(rest.iter().map(|told| {
-        let resource = &told.entry.resource;
+    let rest: Vec<Description<'_>> = rest.into_iter().flatten().collect();
+    let similar = numbered(rest.iter().map(|description| {
+        let resource = &description.entry.resource;
         let shape: Vec<_> =
-            told.facts.iter().map(|fact| (fact.form, fact.sign, fact.path)).collect();
+            description.facts.iter().map(|fact| (fact.form, fact.sign, fact.path)).collect();
         let stands_alone =
-            full || told.entry.has_extras() || told.entry.section == Section::Outputs;
-        let alone = stands_alone.then_some(told.place);
-        (resource.action, &told.explanation, shape, &resource.resource_type, alone)
+            full || description.entry.has_extras() || description.entry.section == Section::Outputs;
+        let alone = stands_alone.then_some(description.place);
+        (resource.action, &description.explanation, shape, &resource.resource_type, alone)
     }));
     for set in gather(rest, &similar) {
         if set.len() >= FEWEST_SIMILAR && has_in_common(&set) {
             sets.push(set);
         } else {
-            sets.extend(set.into_iter().map(|told| vec![told]));
+            sets.extend(set.into_iter().map(|description| vec![description]));
         }
     }
-    sets.sort_by_key(|set| set.first().map(|told| told.place));
+    sets.sort_by_key(|set| set.first().map(|description| description.place));
     sets.into_iter().filter_map(group).collect()
 }
 
@@ -92,15 +92,15 @@ fn numbered<Key: Hash + Eq>(keys: impl Iterator<Item = Key>) -> Vec<usize> {
     keys.map(number).collect()
 }
 
-fn gather<'a>(all: Vec<Told<'a>>, numbers: &[usize]) -> Vec<Vec<Told<'a>>> {
+fn gather<'a>(all: Vec<Description<'a>>, numbers: &[usize]) -> Vec<Vec<Description<'a>>> {
     let mut sets = Vec::new();
     sets.resize_with(numbers.iter().max().map_or(0, |last| last + 1), Vec::new);
-    all.into_iter().zip(numbers).for_each(|(told, &number)| sets[number].push(told));
+    all.into_iter().zip(numbers).for_each(|(description, &number)| sets[number].push(description));
     sets
 }
 
 /// Whether there is anything to say of them all, besides noise.
-fn has_in_common(set: &[Told<'_>]) -> bool {
+fn has_in_common(set: &[Description<'_>]) -> bool {
     set.first().is_some_and(|first| {
         let mut facts = first.facts.iter().zip(shared(set));
         !first.explanation.is_empty()
@@ -109,16 +109,20 @@ fn has_in_common(set: &[Told<'_>]) -> bool {
 }
 
 /// For each fact of the first, whether all the others have it too.
-fn shared(set: &[Told<'_>]) -> Vec<bool> {
+fn shared(set: &[Description<'_>]) -> Vec<bool> {
     let facts = set.iter().take(1).flat_map(|first| &first.facts).enumerate();
-    facts.map(|(place, fact)| set.iter().all(|told| told.facts.get(place) == Some(fact))).collect()
+    facts
+        .map(|(place, fact)| {
+            set.iter().all(|description| description.facts.get(place) == Some(fact))
+        })
+        .collect()
 }
 
-fn group(set: Vec<Told<'_>>) -> Option<Group<'_>> {
+fn group(set: Vec<Description<'_>>) -> Option<Group<'_>> {
     let first = set.first()?;
     let shared = shared(&set);
-    let lines_of = |told: &Told<'_>, wanted: bool| {
-        let facts = told.facts.iter().zip(&shared).filter(|&(_, &shared)| shared == wanted);
+    let lines_of = |description: &Description<'_>, wanted: bool| {
+        let facts = description.facts.iter().zip(&shared).filter(|&(_, &shared)| shared == wanted);
         lines(&facts.map(|(fact, _)| fact).collect::<Vec<_>>())
     };
     Some(Group {
@@ -126,14 +130,19 @@ fn group(set: Vec<Told<'_>>) -> Option<Group<'_>> {
         heading: if set.len() > 1 { heading(first, &set) } else { Text::default() },
         explanation: first.explanation.clone(),
         lines: lines_of(first, true),
-        members: set.iter().map(|told| (told.entry, lines_of(told, false))).collect(),
+        members: set
+            .iter()
+            .map(|description| (description.entry, lines_of(description, false)))
+            .collect(),
     })
 }
 
 /// The paths that an update changes, and the type if they all have one.
-fn heading(first: &Told<'_>, set: &[Told<'_>]) -> Text {
+fn heading(first: &Description<'_>, set: &[Description<'_>]) -> Text {
     let resource = &first.entry.resource;
-    let is_of_type = |told: &Told<'_>| told.entry.resource.resource_type == resource.resource_type;
+    let is_of_type = |description: &Description<'_>| {
+        description.entry.resource.resource_type == resource.resource_type
+    };
     let shared_type = resource.resource_type.as_deref().filter(|_| set.iter().all(is_of_type));
     let changed = first.facts.iter().filter(|fact| {
         resource.action == Action::Update && fact.form <= Form::Leaf && !fact.path.is_empty()

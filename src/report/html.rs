@@ -11,8 +11,8 @@ use super::notices::notices;
 use super::text::{Text, Tone};
 use super::wording::explanation;
 use crate::json::{push_list, push_string};
-use crate::mask::Masked;
 use crate::row::Cell;
+use crate::row::Masked;
 
 const PAGE: &str = include_str!("page/report.html");
 const STYLE: &str = include_str!("page/report.css");
@@ -85,8 +85,8 @@ fn push_entry(out: &mut String, entry: &Entry) {
         Cell::Text(entry.section.as_str()),
         Cell::Text(resource.action.as_str()),
         Cell::Text(&resource.address),
-        Cell::from(&resource.module),
-        Cell::from(&resource.resource_type),
+        Cell::optional(&resource.module),
+        Cell::optional(&resource.resource_type),
         Cell::Text(&why),
     ] {
         cell.push_json(out);

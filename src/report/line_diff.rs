@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
+use foldhash::HashMap;
+use similar::{DiffTag, group_diff_ops};
 
 use super::text::counted;
-use crate::diff::{Attribute, Change};
-use crate::mask::Masked;
-use crate::row::Cell;
+use crate::diff::Change;
+use crate::pairing::edits;
+use crate::row::Attribute;
+use crate::row::Masked;
 
 const CONTEXT: usize = 2;
 
@@ -29,7 +31,7 @@ pub fn line_diff(attribute: &Attribute) -> Vec<(char, String)> {
 }
 
 fn text(value: &Masked) -> Option<Cow<'_, str>> {
-    let cell = Cell::Value(value);
+    let cell = value.cell();
     if cell.is_null() { Some(Cow::Borrowed("")) } else { cell.text() }
 }
 
@@ -50,7 +52,15 @@ fn compare(old: &str, new: &str) -> Vec<(char, String)> {
     };
     let gap = |lines: usize| (lines > 0).then(|| (GAP, counted(lines, "unchanged line")));
     let (mut diff, mut shown) = (Vec::new(), 0);
-    let ops = capture_diff_slices(Algorithm::Myers, &old, &new);
+    let mut numbers: HashMap<&str, u64> = HashMap::default();
+    let [old_numbers, new_numbers] = [&old, &new].map(|lines| {
+        let number = |&line| {
+            let next = numbers.len() as u64;
+            *numbers.entry(line).or_insert(next)
+        };
+        lines.iter().map(number).collect::<Vec<u64>>()
+    });
+    let ops = edits(&old_numbers, &new_numbers);
     for op in group_diff_ops(ops, CONTEXT).into_iter().flatten() {
         let (tag, in_old, in_new) = op.as_tag_tuple();
         diff.extend(gap(in_old.start.saturating_sub(shown)));

@@ -16,5 +16,5 @@ mod wrap;
 
 pub use html::html;
 pub use markdown::markdown;
-pub use model::{Gathered, Report, Scope};
+pub use model::{Collector, Report, Scope};
 pub use terminal::{Screen, terminal};

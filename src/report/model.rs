@@ -13,7 +13,7 @@ use crate::select::Selector;
 
 /// What has been read. Each worker gathers a batch, and the batches are added up in order.
 #[derive(Default)]
-pub struct Gathered {
+pub struct Collector {
     entries: Vec<Entry>,
     pub plans: Vec<Summary>,
     /// Some of the input was rows, which may be any part of a plan.
@@ -22,8 +22,8 @@ pub struct Gathered {
     ignored: u64,
 }
 
-impl Gathered {
-    /// Takes what `selector` leaves of an item, and shows each row of that to `also`.
+impl Collector {
+    /// Contents what `selector` leaves of an item, and shows each row of that to `also`.
     pub fn sift(
         &mut self,
         item: Item<'_>,
@@ -35,7 +35,7 @@ impl Gathered {
             match rows.first().and_then(|row| Some((row, row.kind()?))) {
                 None | Some((_, RowKind::Resource | RowKind::Attribute)) => {}
                 Some((row, RowKind::Summary)) => {
-                    self.plans.push(Summary::read_back(row, "the view")?);
+                    self.plans.push(Summary::of_row(row, "the view")?);
                     return also(row);
                 }
                 Some((_, kind)) => return Err(cannot_show(kind)),
@@ -48,7 +48,7 @@ impl Gathered {
         Ok(())
     }
 
-    pub fn add(&mut self, mut more: Gathered) {
+    pub fn add(&mut self, mut more: Collector) {
         self.entries.append(&mut more.entries);
         self.plans.append(&mut more.plans);
         self.has_rows |= more.has_rows;
@@ -108,8 +108,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(gathered: Gathered, scope: Scope) -> Report {
-        let Gathered { entries, plans, has_rows, ignored } = gathered;
+    pub fn new(collector: Collector, scope: Scope) -> Report {
+        let Collector { entries, plans, has_rows, ignored } = collector;
         let mut entries = entry::merge(entries);
         let mut places: HashMap<(&str, u64), usize> = HashMap::default();
         let mut stacks = Vec::new();

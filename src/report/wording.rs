@@ -3,12 +3,12 @@
 use super::entry::Entry;
 use super::model::Report;
 use super::text::{Text, Tone, clip, quoted};
-use crate::row::{Action, Cell, ReplaceOrder, Resource, Source};
+use crate::row::{Action, ReplaceOrder, Resource, Source};
 
 /// Its address, then its name, group, location and stack where it has them.
 pub fn identity(report: &Report, entry: &Entry, tone: Tone) -> Text {
     let Resource { address, resource_name, resource_group, location, .. } = &entry.resource;
-    let known = [resource_name, resource_group, location].map(|value| Cell::Value(value).plain());
+    let known = [resource_name, resource_group, location].map(|value| value.cell().plain());
     let known = known.iter().filter(|text| !text.is_empty());
     let known =
         Text::join("\u{a0}·\u{a0}", known.map(|text| quoted(Tone::Faint, &clip(text, 100))));
@@ -27,8 +27,9 @@ pub fn explanation(resource: &Resource) -> Text {
             .then(|| say("deleted outside Terraform")),
         (resource.source == Source::Deferred)
             .then(|| say(&format!("{} deferred", action.as_str()))),
-        (action == Action::Other)
-            .then(|| say("its actions are ").quote(Tone::Plain, &Cell::Texts(actions).plain())),
+        (action == Action::Other).then(|| {
+            say("its actions are ").quote(Tone::Plain, &serde_json::json!(actions).to_string())
+        }),
         resource.deposed.as_ref().map(|key| {
             let object = say("deposed object ").quote(Tone::Plain, key);
             object.say(Tone::Plain, ", left over from a replacement that failed")

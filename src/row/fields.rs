@@ -40,6 +40,9 @@ pub const ATTRIBUTE: [&str; 18] = [
     "resource_name", "deposed", "path", "change", "before", "after", "forces_replacement", "sensitive",
 ];
 
+/// Where an attribute row has the fields of its entry.
+pub const ENTRY_FIELDS: std::ops::Range<usize> = 12..12 + ENTRY.len();
+
 /// An entry of `attributes`.
 pub const ENTRY: [&str; 6] =
     ["path", "change", "before", "after", "forces_replacement", "sensitive"];

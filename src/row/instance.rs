@@ -1,10 +1,9 @@
-//! The rows about one object in a state: `instance`, `value` and `gap`.
+//! An object in a state as its own copy, for the library's callers.
 
 use super::cell::Cell;
-use super::fields::{GAP, INSTANCE, RowKind, VALUE};
+use super::masked::Masked;
 use super::record::Row;
 use super::resource::Index;
-use crate::mask::{Masked, MaskedPath};
 
 /// One object in a state.
 #[derive(Clone, Debug)]
@@ -41,62 +40,25 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub(crate) fn row(&self) -> Row<'_> {
-        let [kind, file, document, address, module, mode, resource_type] =
-            self.place(RowKind::Instance);
-        let (name, index, provider) =
-            (Cell::Text(&self.name), Index::cell(&self.index), Cell::from(&self.provider));
-        #[rustfmt::skip]
-        let cells = [
-            kind, file, document, address, module, mode, resource_type, name, index, provider,
-            Cell::Flag(self.tainted), Cell::from(&self.deposed), Cell::from(self.schema_version),
-            Cell::Texts(&self.dependencies), Cell::Value(&self.values),
-        ];
-        Row::new(&INSTANCE, cells)
-    }
-
-    pub(crate) fn value_row<'a>(
-        &'a self,
-        path: &'a MaskedPath,
-        value: &'a Masked,
-        sensitive: bool,
-    ) -> Row<'a> {
-        let [kind, file, document, address, module, mode, resource_type] =
-            self.place(RowKind::Value);
-        #[rustfmt::skip]
-        let cells = [
-            kind, file, document, address, module, mode, resource_type, Cell::from(&self.deposed),
-            Cell::Text(path.as_str()), Cell::Value(value), Cell::Flag(sensitive),
-        ];
-        Row::new(&VALUE, cells)
-    }
-
-    pub(crate) fn gap_row<'a>(
-        &'a self,
-        path: &'a MaskedPath,
-        value: &'a Masked,
-        siblings: u64,
-        example: &'a Masked,
-    ) -> Row<'a> {
-        let [kind, file, document, address, module, mode, resource_type] = self.place(RowKind::Gap);
-        #[rustfmt::skip]
-        let cells = [
-            kind, file, document, address, module, mode, resource_type,
-            Cell::Text(path.as_str()), Cell::Value(value), Cell::Count(siblings), Cell::Value(example),
-        ];
-        Row::new(&GAP, cells)
-    }
-
-    /// The cells that all three kinds of row start with.
-    fn place(&self, kind: RowKind) -> [Cell<'_>; 7] {
-        [
-            Cell::Text(kind.as_str()),
-            Cell::Text(&self.file),
-            Cell::Count(self.document),
-            Cell::Text(&self.address),
-            Cell::from(&self.module),
-            Cell::Text(&self.mode),
-            Cell::Text(&self.resource_type),
-        ]
+    pub(crate) fn of_row(row: &Row<'_>) -> Instance {
+        let [file, address, mode, resource_type, name] =
+            ["file", "address", "mode", "type", "name"]
+                .map(|name| row.string(name).unwrap_or_default());
+        Instance {
+            file,
+            document: row.count("document"),
+            address,
+            module: row.string("module"),
+            mode,
+            resource_type,
+            name,
+            index: Index::of(row.get("index")),
+            provider: row.string("provider"),
+            tainted: row.get("tainted").is_some_and(Cell::is_true),
+            deposed: row.string("deposed"),
+            schema_version: row.get("schema_version").and_then(Cell::count),
+            dependencies: row.texts("dependencies"),
+            values: Masked::of_cell(row.get("values")),
+        }
     }
 }

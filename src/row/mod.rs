@@ -1,11 +1,14 @@
-//! The rows that the tools write, and reading them back.
+//! The one model of a row, named cells in order, and what is written as one or read back from one.
 
 mod action;
+mod attributes;
 mod cell;
-mod compared;
+mod change;
+mod check;
 mod fields;
 mod instance;
-mod read_back;
+mod masked;
+mod object;
 mod record;
 mod resource;
 mod state;
@@ -13,12 +16,16 @@ mod stored;
 mod summary;
 
 pub use action::{Action, Effect, ReplaceOrder, Source};
+pub use attributes::{AttributeView, Attributes};
 pub use cell::Cell;
-pub use compared::Compared;
-pub use fields::RowKind;
+pub use change::{Comparison, ResourceChange};
+pub use check::Check;
+pub use fields::{ENTRY_FIELDS, RowKind};
 pub use instance::Instance;
-pub use record::{Row, ToRow, lacks};
-pub use resource::{Index, Resource};
+pub use masked::{Masked, MaskedPath};
+pub use object::{Identity, InstanceKey};
+pub use record::{Row, lacks, push_field};
+pub use resource::{Attribute, Index, Resource};
 pub use state::{Output, State};
 pub use stored::{looks_like_row, resource_key};
-pub use summary::{Check, Counts, Summary};
+pub use summary::{Counts, Summary};

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::cell::{Cell, push_fields};
-use super::fields::{ATTRIBUTE, ENTRY, ERROR, RESOURCE, RowKind};
-use super::stored::read_attributes;
-use crate::diff::Attribute;
+use super::attributes::{AttributeView, Attributes};
+use super::cell::Cell;
+use super::fields::{ATTRIBUTE, ENTRY, ENTRY_FIELDS, RESOURCE, RowKind};
 use crate::error::{Error, Result, usage};
 use crate::words::Word;
 
@@ -16,20 +15,23 @@ pub struct Row<'a> {
     pub(super) verbatim: Option<&'a str>,
 }
 
-/// Something that is written as one row.
-pub trait ToRow {
-    fn row(&self) -> Row<'_>;
-}
-
 impl<'a> Row<'a> {
-    pub fn new<const N: usize>(names: &[&'a str; N], cells: [Cell<'a>; N]) -> Row<'a> {
-        Row { fields: names.iter().copied().zip(cells).collect(), verbatim: None }
+    /// `cells` are those of the fields after `kind`, in as many runs as the caller likes.
+    #[inline]
+    pub fn new(kind: RowKind, cells: &[&[Cell<'a>]]) -> Row<'a> {
+        let (mut fields, mut names) =
+            (Vec::with_capacity(kind.fields().len()), kind.fields().iter().copied());
+        fields.extend(names.next().map(|name| (name, Cell::Text(kind.as_str()))));
+        for run in cells {
+            fields.extend(run.iter().zip(&mut names).map(|(&cell, name)| (name, cell)));
+        }
+        debug_assert_eq!(cells.iter().map(|run| run.len()).sum::<usize>() + 1, kind.fields().len());
+        Row { fields, verbatim: None }
     }
 
     pub fn error(error: &'a Error, message: &'a str) -> Row<'a> {
-        let (kind, code) = (RowKind::Error.as_str(), error.code().as_str());
-        let file = error.file().map_or(Cell::Null, Cell::Text);
-        Row::new(&ERROR, [Cell::Text(kind), file, Cell::Text(code), Cell::Text(message)])
+        let file = error.file().map_or(Cell::NULL, Cell::Text);
+        Row::new(RowKind::Error, &[&[file, Cell::Text(error.code().as_str()), Cell::Text(message)]])
     }
 
     pub fn fields(&self) -> &[(&'a str, Cell<'a>)] {
@@ -53,6 +55,19 @@ impl<'a> Row<'a> {
         self.get(name)?.text()
     }
 
+    pub(super) fn string(&self, name: &str) -> Option<String> {
+        self.text(name).map(Cow::into_owned)
+    }
+
+    pub(super) fn texts(&self, name: &str) -> Vec<String> {
+        self.get(name).map(Cell::texts).unwrap_or_default()
+    }
+
+    /// The number in a field, or 0. It is small enough that sums of such cannot overflow.
+    pub(super) fn count(&self, name: &str) -> u64 {
+        self.get(name).and_then(Cell::count).filter(|&count| count <= u32::MAX.into()).unwrap_or(0)
+    }
+
     /// `None` if `--fields` has left it out.
     pub fn kind(&self) -> Option<RowKind> {
         RowKind::from_word(&self.text("kind")?)
@@ -74,22 +89,21 @@ impl<'a> Row<'a> {
     }
 
     /// The entries of a resource row's `attributes`, which `flag` needs.
-    pub fn attributes(&self, flag: &str) -> Result<Cow<'a, [Attribute]>> {
+    pub fn attributes(&self, flag: &str) -> Result<Cow<'a, Attributes>> {
         match self.need("attributes", flag)? {
-            Cell::Stored(json) => read_attributes(json).map(Cow::Owned),
             Cell::Attributes(attributes) => Ok(Cow::Borrowed(attributes)),
-            _ => Ok(Cow::Borrowed(&[])),
+            cell => Attributes::read_back(cell.json().unwrap_or_default()).map(Cow::Owned),
         }
     }
 
     /// The attribute row for one entry of this resource row; with none, its entry's fields are null.
     /// Fields that another tool has added stay, at the end.
-    pub fn attribute_row(&self, attribute: Option<&'a Attribute>) -> Row<'a> {
-        let inherited = &ATTRIBUTE[1..ATTRIBUTE.len() - ENTRY.len()];
+    pub fn attribute_row(&self, attribute: Option<AttributeView<'a>>) -> Row<'a> {
+        let inherited = &ATTRIBUTE[1..ENTRY_FIELDS.start];
         let mut fields = Vec::with_capacity(ATTRIBUTE.len());
         fields.push(("kind", Cell::Text(RowKind::Attribute.as_str())));
-        fields.extend(inherited.iter().map(|&name| (name, self.get(name).unwrap_or(Cell::Null))));
-        fields.extend(ENTRY.map(|name| (name, Cell::Null)));
+        fields.extend(inherited.iter().map(|&name| (name, self.get(name).unwrap_or(Cell::NULL))));
+        fields.extend(ENTRY.map(|name| (name, Cell::NULL)));
         fields.extend(
             self.fields
                 .iter()
@@ -101,17 +115,32 @@ impl<'a> Row<'a> {
     }
 
     /// Makes a row from [`Row::attribute_row`] that of another entry.
-    pub fn set_entry(&mut self, attribute: &'a Attribute) {
-        let fields = self.fields.iter_mut().skip(ATTRIBUTE.len() - ENTRY.len());
+    pub fn set_entry(&mut self, attribute: AttributeView<'a>) {
+        let fields = self.fields.iter_mut().skip(ENTRY_FIELDS.start);
         fields.zip(Cell::of_entry(attribute)).for_each(|(field, cell)| field.1 = cell);
     }
 
     pub fn push_json(&self, out: &mut String) {
         match self.verbatim {
             Some(line) => out.push_str(line),
-            None => push_fields(out, self.fields.iter().copied()),
+            None => {
+                self.fields
+                    .iter()
+                    .enumerate()
+                    .for_each(|(position, &field)| push_field(out, position, field));
+                out.push_str(if self.fields.is_empty() { "{}" } else { "}" });
+            }
         }
     }
+}
+
+/// Writes a field as JSON, with the brace or the comma before it. No field's name needs escaping.
+#[inline(always)]
+pub fn push_field(out: &mut String, position: usize, (name, cell): (&str, Cell<'_>)) {
+    out.push_str(if position == 0 { "{\"" } else { ",\"" });
+    out.push_str(name);
+    out.push_str("\":");
+    cell.push_json(out);
 }
 
 /// The error for a flag that names a field which rows with these `names` lack.

@@ -1,12 +1,16 @@
-//! The row of kind `resource`: one changed resource or output.
+//! A change as its own copy, for the library's callers and for reports.
 
-use super::action::{Action, ReplaceOrder, Source};
+use std::borrow::Cow;
+
+use super::action::{Action, Effect, ReplaceOrder, Source};
+use super::attributes::{AttributeView, not_a_row};
 use super::cell::Cell;
-use super::fields::{RESOURCE, RowKind};
-use super::record::{Row, ToRow};
-use crate::diff::{Attribute, Digest};
-use crate::json::Value;
-use crate::mask::{Masked, MaskedPath};
+use super::fields::ENTRY;
+use super::masked::{Masked, MaskedPath};
+use super::record::Row;
+use crate::diff::Change;
+use crate::error::Result;
+use crate::words::Word;
 
 /// The key of one instance of a resource.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,22 +22,48 @@ pub enum Index {
 }
 
 impl Index {
-    pub(crate) fn of(value: Value<'_>) -> Option<Index> {
-        let count = value.as_index().map(|count| Index::Count(count as u64));
-        count.or_else(|| value.as_str().map(|key| Index::Key(key.to_owned())))
+    pub(super) fn of(cell: Option<Cell<'_>>) -> Option<Index> {
+        let key = cell?.text().map(|key| Index::Key(key.into_owned()));
+        key.or_else(|| cell?.count().map(Index::Count))
     }
+}
 
-    pub(crate) fn cell(index: &Option<Index>) -> Cell<'_> {
-        match index {
-            Some(Index::Count(count)) => Cell::Count(*count),
-            Some(Index::Key(key)) => Cell::Text(key),
-            None => Cell::Null,
+/// One changed attribute of a resource or an output.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Attribute {
+    /// Where it is, such as `tags.env` or `policy{json}.Statement[Sid=Admin].Effect`.
+    pub path: MaskedPath,
+    /// What happens to it.
+    pub change: Change,
+    /// The old value, or `null`.
+    pub before: Masked,
+    /// The new value, or `null`.
+    pub after: Masked,
+    /// Whether it lies at, below or above one of the plan's `replace_paths`.
+    pub forces_replacement: bool,
+    /// Whether some of either value is hidden.
+    pub sensitive: bool,
+}
+
+impl Attribute {
+    fn of(view: AttributeView<'_>) -> Attribute {
+        let AttributeView { change, forces_replacement, sensitive, .. } = view;
+        let [before, after] = view.values.map(|json| Masked::of_cell(Some(Cell::Json(json))));
+        Attribute {
+            path: MaskedPath(view.path().into_owned()),
+            change,
+            before,
+            after,
+            forces_replacement,
+            sensitive,
         }
     }
 }
 
 /// One changed resource or output.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Resource {
     /// The input as it was named, `-` for stdin.
     pub file: String,
@@ -81,82 +111,51 @@ pub struct Resource {
     pub deposed: Option<String>,
     /// What changes in it.
     pub attributes: Vec<Attribute>,
-    /// Of what it is imported from, and of what apply would write, if the diff was asked for digests.
-    pub(crate) import_digest: Digest,
-    pub(crate) after_digest: Digest,
 }
 
 impl Resource {
-    /// A no-op of which nothing but its place is known.
-    pub(crate) fn new(file: &str, document: u64, source: Source, address: String) -> Resource {
-        Resource {
-            file: file.to_owned(),
-            document,
-            source,
-            action: Action::NoOp,
-            actions: Vec::new(),
+    /// From a resource row, or from an attribute row as a resource with that one attribute.
+    /// What the row lacks is left empty; `reader` names what cannot do without the rest.
+    pub(crate) fn of_row(row: &Row<'_>, reader: &str) -> Result<Resource> {
+        let value = |name: &str| Masked::of_cell(row.get(name));
+        let address = row.need("address", reader)?.text().ok_or_else(not_a_row)?.into_owned();
+        let action = Action::from_word(&row.need("action", reader)?.plain());
+        let source = row.text("source").map_or(Some(Source::Plan), |word| Source::from_word(&word));
+        let actions = row.texts("actions");
+        let attributes = if row.get("attributes").is_some() {
+            row.attributes(reader)?.iter().map(Attribute::of).collect()
+        } else if row.get("path").is_some_and(|path| !path.is_null()) {
+            ENTRY.iter().try_for_each(|name| row.need(name, reader).map(drop))?;
+            let view = AttributeView::of_fields(|name| row.get(name)?.json());
+            vec![Attribute::of(view.ok_or_else(not_a_row)?)]
+        } else {
+            Vec::new()
+        };
+        Ok(Resource {
+            file: row.text("file").unwrap_or(Cow::Borrowed("-")).into_owned(),
+            document: row.count("document"),
+            source: source.ok_or_else(not_a_row)?,
+            action: action.unwrap_or(Action::Other),
+            replace_order: Effect::of(&actions.iter().map(String::as_str).collect::<Vec<_>>())
+                .order,
+            actions,
             address,
-            module: None,
-            mode: String::new(),
-            resource_type: None,
-            name: None,
-            index: None,
-            provider: None,
-            resource_name: Masked::NULL,
-            resource_group: Masked::NULL,
-            location: Masked::NULL,
-            id: Masked::NULL,
-            reason: None,
-            replace_order: None,
-            replace_paths: Vec::new(),
-            previous_address: None,
-            importing: false,
-            deposed: None,
-            attributes: Vec::new(),
-            import_digest: Digest::default(),
-            after_digest: Digest::default(),
-        }
-    }
-
-    /// Likewise, for an output.
-    pub(crate) fn output(file: &str, document: u64, source: Source, name: &str) -> Resource {
-        Resource {
-            mode: "output".to_owned(),
-            resource_type: Some("output".to_owned()),
-            name: Some(name.to_owned()),
-            ..Resource::new(file, document, source, format!("output.{name}"))
-        }
-    }
-}
-
-impl ToRow for Resource {
-    fn row(&self) -> Row<'_> {
-        let cells = [
-            Cell::Text(RowKind::Resource.as_str()),
-            Cell::Text(&self.file),
-            Cell::Count(self.document),
-            Cell::Text(self.source.as_str()),
-            Cell::Text(self.action.as_str()),
-            Cell::Texts(&self.actions),
-            Cell::Text(&self.address),
-            Cell::from(&self.module),
-            Cell::Text(&self.mode),
-            Cell::from(&self.resource_type),
-            Cell::from(&self.name),
-            Index::cell(&self.index),
-            Cell::from(&self.provider),
-            Cell::Value(&self.resource_name),
-            Cell::Value(&self.resource_group),
-            Cell::Value(&self.location),
-            Cell::Value(&self.id),
-            Cell::from(&self.reason),
-            self.replace_order.map_or(Cell::Null, |order| Cell::Text(order.as_str())),
-            Cell::Paths(&self.replace_paths),
-            Cell::from(&self.previous_address),
-            Cell::Flag(self.importing),
-            Cell::from(&self.deposed),
-            Cell::Attributes(&self.attributes),
-        ];
-        Row::new(&RESOURCE, cells)
+            module: row.string("module"),
+            mode: row.string("mode").unwrap_or_default(),
+            resource_type: row.string("type"),
+            name: row.string("name"),
+            index: Index::of(row.get("index")),
+            provider: row.string("provider"),
+            resource_name: value("resource_name"),
+            resource_group: value("resource_group"),
+            location: value("location"),
+            id: value("id"),
+            reason: row.string("reason"),
+            replace_paths: row.texts("replace_paths").into_iter().map(MaskedPath).collect(),
+            previous_address: row.string("previous_address"),
+            importing: row.get("importing").is_some_and(Cell::is_true),
+            deposed: row.string("deposed"),
+            attributes,
+        })
     }
 }

@@ -1,9 +1,9 @@
 //! The rows about a state besides its objects: `state` and `output`.
 
 use super::cell::Cell;
-use super::fields::{OUTPUT, RowKind, STATE};
-use super::record::{Row, ToRow};
-use crate::mask::Masked;
+use super::fields::RowKind;
+use super::masked::Masked;
+use super::record::Row;
 
 /// What a state says of itself, as it is stored.
 #[derive(Clone, Debug, Default)]
@@ -29,21 +29,16 @@ pub struct State {
     pub outputs: Option<u64>,
 }
 
-impl ToRow for State {
-    fn row(&self) -> Row<'_> {
-        let cells = [
-            Cell::Text(RowKind::State.as_str()),
-            Cell::Text(&self.file),
-            Cell::Count(self.document),
-            Cell::from(self.version),
-            Cell::from(&self.terraform_version),
-            Cell::from(self.serial),
-            Cell::from(&self.lineage),
-            Cell::Flag(self.encrypted),
-            Cell::from(self.instances),
-            Cell::from(self.outputs),
-        ];
-        Row::new(&STATE, cells)
+impl State {
+    pub(crate) fn row(&self) -> Row<'_> {
+        let [version, serial, instances, outputs] =
+            [self.version, self.serial, self.instances, self.outputs]
+                .map(|count| count.map_or(Cell::NULL, Cell::Count));
+        let (writer, lineage) =
+            (Cell::optional(&self.terraform_version), Cell::optional(&self.lineage));
+        let facts =
+            [version, writer, serial, lineage, Cell::flag(self.encrypted), instances, outputs];
+        Row::new(RowKind::State, &[&[Cell::Text(&self.file), Cell::Count(self.document)], &facts])
     }
 }
 
@@ -59,17 +54,12 @@ pub struct Output {
     pub value: Masked,
 }
 
-impl ToRow for Output {
-    fn row(&self) -> Row<'_> {
-        let cells = [
-            Cell::Text(RowKind::Output.as_str()),
-            Cell::Text(&self.file),
-            Cell::Count(self.document),
-            Cell::Text(&self.name),
-            Cell::Value(&self.value_type),
-            Cell::Flag(self.sensitive),
-            Cell::Value(&self.value),
-        ];
-        Row::new(&OUTPUT, cells)
+impl Output {
+    pub fn row(&self) -> Row<'_> {
+        let place = [Cell::Text(&self.file), Cell::Count(self.document), Cell::Text(&self.name)];
+        Row::new(
+            RowKind::Output,
+            &[&place, &[self.value_type.cell(), Cell::flag(self.sensitive), self.value.cell()]],
+        )
     }
 }

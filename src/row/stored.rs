@@ -1,16 +1,13 @@
 //! Reads rows back. Each field is kept as the JSON that it was written as.
 
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
-
+use super::attributes::not_a_row;
 use super::cell::Cell;
 use super::fields::{RESOURCE, RowKind};
 use super::record::Row;
-use crate::diff::{Attribute, Change};
 use crate::error::{Code, Error, Result};
-use crate::json::{RawMembers, check_utf8, first_escaped};
-use crate::mask::{Masked, MaskedPath};
+use crate::json::{RawMembers, check_utf8, first_escaped, length};
 use crate::words::Word;
+use serde::de::IgnoredAny;
 
 /// Whether a document starts like a row: with a field that nothing of Terraform's has at its top.
 pub fn looks_like_row(glance: &[u8]) -> bool {
@@ -28,7 +25,7 @@ pub fn resource_key(row: &[u8]) -> Option<Vec<u8>> {
             b"attributes" => return None,
             b"path" => is_attribute = true,
             b"file" | b"document" | b"source" | b"address" | b"deposed" | b"status" => {
-                key.extend_from_slice(&rest[..crate::json::length(rest)?]);
+                key.extend_from_slice(&rest[..length(rest)?]);
             }
             _ => {}
         }
@@ -65,35 +62,6 @@ impl<'a> Row<'a> {
     }
 }
 
-pub(super) fn read_attributes(json: &str) -> Result<Vec<Attribute>> {
-    let entries: Vec<&RawValue> = serde_json::from_str(json).map_err(|_| not_a_row())?;
-    let read =
-        |entry: &RawValue| read_attribute(&Row { fields: split(entry.get())?, verbatim: None });
-    entries.into_iter().map(read).collect::<Option<_>>().ok_or_else(not_a_row)
-}
-
-/// An entry of `attributes`, or that of an attribute row.
-pub(super) fn read_attribute(entry: &Row<'_>) -> Option<Attribute> {
-    let stored = |name: &str| match entry.get(name)? {
-        Cell::Stored(json) => Some(json),
-        _ => None,
-    };
-    Some(Attribute {
-        path: MaskedPath::read_back(stored("path")?)?,
-        change: Change::from_word(&entry.text("change")?)?,
-        before: Masked::read_back(stored("before")?),
-        after: Masked::read_back(stored("after")?),
-        forces_replacement: entry.get("forces_replacement")?.is_true(),
-        sensitive: entry.get("sensitive")?.is_true(),
-        digests: Default::default(),
-    })
-}
-
-pub(super) fn not_a_row() -> Error {
-    let message = "this is not a row as the tfpipe tools write it. Give their output, unedited, or a plan by itself";
-    Error::new(Code::WrongInput, message)
-}
-
 /// An object's members, in their order. Of a row's bulk, which most selectors skip, only the
 /// brackets and quotes are checked here.
 fn split(object: &str) -> Option<Vec<(&str, Cell<'_>)>> {
@@ -101,8 +69,8 @@ fn split(object: &str) -> Option<Vec<(&str, Cell<'_>)>> {
         object.get(part.as_ptr().addr() - object.as_ptr().addr()..)?.get(..part.len())
     };
     let mut fields = Vec::with_capacity(RESOURCE.len());
-    RawMembers::split(object.as_bytes(), |name, json| {
-        let (name, json) = (text(name)?, text(json)?);
+    let end = RawMembers::split(object.as_bytes(), |name, rest| {
+        let (name, json) = (text(name)?, text(&rest[..length(rest)?])?);
         let is_sound = match json.as_bytes() {
             b"null" | b"true" | b"false" | b"[]" => true,
             [b'"', inside @ .., _] if first_escaped(inside).is_none() => true,
@@ -112,9 +80,13 @@ fn split(object: &str) -> Option<Vec<(&str, Cell<'_>)>> {
             }
         };
         // Of a field that comes twice, or under an escaped name, jq would read the other one.
-        (is_sound && !name.contains('\\')).then(|| fields.push((name, Cell::Stored(json))))
+        (is_sound && !name.contains('\\'))
+            .then(|| fields.push((name, Cell::Json(json))))
+            .map(|()| json.len())
     })?;
-    let is_as_written = fields.iter().map(|(name, _)| name).eq(RESOURCE.iter());
+    (!fields.is_empty() && object[end..].trim_ascii().is_empty()).then_some(())?;
+    let is_as_written = fields.iter().map(|(name, _)| name).eq(RESOURCE.iter())
+        || fields.iter().map(|(name, _)| name).eq(RowKind::Attribute.fields());
     if !is_as_written
         && fields.iter().map(|(name, _)| name).collect::<foldhash::HashSet<_>>().len()
             < fields.len()

@@ -2,10 +2,13 @@
 
 use std::ops::AddAssign;
 
+use super::attributes::not_a_row;
 use super::cell::Cell;
+use super::check::Check;
 use super::fields::{RowKind, SUMMARY};
-use super::record::{Row, ToRow};
+use super::record::Row;
 use crate::diff::Digest;
+use crate::error::Result;
 
 /// What a plan says of itself, and how many changes it has.
 #[derive(Clone, Debug, Default)]
@@ -67,20 +70,6 @@ pub struct Counts {
     pub other: u64,
 }
 
-/// A check that does not pass.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Check {
-    /// The block, resource, output or variable that has it.
-    pub address: String,
-    /// `fail`, `error` or `unknown`.
-    pub status: String,
-    /// The messages of its failed conditions.
-    pub problems: Vec<String>,
-    /// False if the plan never came to it, as with `-destroy` or `-target`. A stored row does not say.
-    pub(crate) has_run: Option<bool>,
-}
-
 impl AddAssign for Counts {
     fn add_assign(&mut self, more: Counts) {
         self.add += more.add;
@@ -102,35 +91,98 @@ impl Summary {
     pub(crate) fn has_errored(&self) -> bool {
         self.errored == Some(true)
     }
-}
 
-impl ToRow for Summary {
-    fn row(&self) -> Row<'_> {
-        let counts = self.counts;
-        let cells = [
-            Cell::Text(RowKind::Summary.as_str()),
-            Cell::Text(&self.file),
-            Cell::Count(self.document),
-            Cell::from(&self.terraform_version),
-            Cell::from(&self.format_version),
-            Cell::from(&self.timestamp),
-            Cell::Count(counts.add),
-            Cell::Count(counts.change),
-            Cell::Count(counts.destroy),
-            Cell::Count(counts.import),
-            Cell::Count(counts.moved),
-            Cell::Count(counts.forget),
-            Cell::Count(counts.read),
-            Cell::Count(counts.outputs),
-            Cell::Count(counts.drift),
-            Cell::Count(counts.deferred),
-            Cell::Count(counts.invocations),
-            Cell::Flag(self.has_changes),
-            Cell::from(self.applyable),
-            Cell::from(self.complete),
-            Cell::from(self.errored),
-            Cell::Checks(&self.checks),
+    pub(crate) fn row(&self) -> Row<'_> {
+        let Counts {
+            add,
+            change,
+            destroy,
+            import,
+            moved,
+            forget,
+            read,
+            outputs,
+            drift,
+            deferred,
+            invocations,
+            ..
+        } = self.counts;
+        let counts = [
+            add,
+            change,
+            destroy,
+            import,
+            moved,
+            forget,
+            read,
+            outputs,
+            drift,
+            deferred,
+            invocations,
         ];
-        Row::new(&SUMMARY, cells)
+        let flags = [Some(self.has_changes), self.applyable, self.complete, self.errored];
+        Row::new(
+            RowKind::Summary,
+            &[
+                &[Cell::Text(&self.file), Cell::Count(self.document)],
+                &[&self.terraform_version, &self.format_version, &self.timestamp]
+                    .map(Cell::optional),
+                &counts.map(Cell::Count),
+                &flags.map(|flag| flag.map_or(Cell::NULL, Cell::flag)),
+                &[Cell::Checks(&self.checks)],
+            ],
+        )
+    }
+
+    /// From a summary row, which must have all its fields: a missing count is not 0.
+    pub(crate) fn of_row(row: &Row<'_>, reader: &str) -> Result<Summary> {
+        SUMMARY.iter().try_for_each(|name| row.need(name, reader).map(drop))?;
+        let flag = |name: &str| row.get(name).filter(|cell| !cell.is_null()).map(Cell::is_true);
+        let [
+            add,
+            change,
+            destroy,
+            import,
+            moved,
+            forget,
+            read,
+            outputs,
+            drift,
+            deferred,
+            invocations,
+        ] = std::array::from_fn(|field| row.count(SUMMARY[6 + field]));
+        let checks: Vec<serde_json::Value> =
+            serde_json::from_str(&row.need("checks", reader)?.plain()).unwrap_or_default();
+        Ok(Summary {
+            file: row.string("file").unwrap_or_default(),
+            document: row.count("document"),
+            terraform_version: row.string("terraform_version"),
+            format_version: row.string("format_version"),
+            timestamp: row.string("timestamp"),
+            counts: Counts {
+                add,
+                change,
+                destroy,
+                import,
+                moved,
+                forget,
+                read,
+                outputs,
+                drift,
+                deferred,
+                invocations,
+                other: 0,
+            },
+            has_changes: flag("has_changes") != Some(false),
+            applyable: flag("applyable"),
+            complete: flag("complete"),
+            errored: flag("errored"),
+            checks: checks
+                .iter()
+                .map(Check::read_back)
+                .collect::<Option<_>>()
+                .ok_or_else(not_a_row)?,
+            ..Summary::default()
+        })
     }
 }

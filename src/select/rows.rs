@@ -79,7 +79,8 @@ fn destroys(row: &Row<'_>) -> Result<bool> {
         ["mode", "action", "actions"].map(|field| row.need(field, "--destroys"));
     let (mode, action, actions) = (mode?.text(), action?.text(), actions?);
     Ok(mode.as_deref() == Some("managed")
-        && (action.as_deref() == Some(Action::Other.as_str()) || actions.lists("delete")))
+        && (action.as_deref() == Some(Action::Other.as_str())
+            || actions.texts().iter().any(|it| it == "delete")))
 }
 
 /// `aws` and `hashicorp/aws` both name `registry.terraform.io/hashicorp/aws`.

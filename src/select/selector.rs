@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use super::attributes::{AttributeSelector, Noise};
 use super::rows::RowSelector;
+use crate::diff::Sink;
 use crate::error::Result;
 use crate::plan::Item;
-use crate::row::{Action, Cell, Row, ToRow};
+use crate::row::{Action, Attributes, Cell, Row};
 
 #[derive(Default)]
 pub struct Selector {
@@ -26,17 +27,14 @@ impl Selector {
         mut keep: impl FnMut(&Row<'_>) -> Result<()>,
     ) -> Result<u64> {
         match item {
-            Item::Planned(planned) => {
-                let row = planned.resource.row();
-                if !self.rows.selects(&row)? {
+            Item::Planned(mut planned) => {
+                if !self.rows.selects(&planned.change.row())? {
                     return Ok(0);
                 }
-                let attributes = if shows_attributes || self.narrows() {
-                    planned.attributes()
-                } else {
-                    Vec::new()
-                };
-                self.sift_resource(row.with("attributes", Cell::Attributes(&attributes)), keep)
+                if shows_attributes || self.narrows() {
+                    planned.diff();
+                }
+                self.sift_resource(planned.change.row(), keep)
             }
             Item::Rows(mut rows) => {
                 let mut selected = Ok(());
@@ -66,13 +64,14 @@ impl Selector {
             return keep(&row).map(|()| 0);
         }
         let all = row.attributes("an attribute selector")?;
-        let (mut entry, mut selected, mut left) = (row.attribute_row(None), 0, Vec::new());
+        let (mut entry, mut selected, mut left) =
+            (row.attribute_row(None), 0, Attributes::default());
         for attribute in all.iter() {
             entry.set_entry(attribute);
             if self.attributes.selects(&entry)? {
                 selected += 1;
                 if !self.noise.covers(&entry)? {
-                    left.push(attribute.clone());
+                    left.push_view(attribute);
                 }
             }
         }
@@ -82,7 +81,7 @@ impl Selector {
         if left.is_empty() && selected > 0 && is_plain_update(&row) {
             return Ok(1);
         }
-        let is_whole = left.len() == all.len();
+        let is_whole = left.count() == all.count();
         keep(&if is_whole {
             row.clone()
         } else {

@@ -1,37 +1,21 @@
-//! Takes off the `{"value": V, "type": T}` in which a raw state wraps a dynamically typed attribute.
+//! Contents off the `{"value": V, "type": T}` in which a raw state wraps a dynamically typed attribute.
 //!
 //! Plans, `show -json` and sensitive paths all skip the wrapper. With no schema, spotting one is a
 //! guess: `T` must be a type that `V` has. Where `T` is a mere word, `value` must also come first, as
 //! it does in a wrapper and never in a provider's own object, whose keys are sorted.
 
-use crate::json::{Kind, Value, push_list, push_string, push_value};
+use crate::json::{Document, Kind, Value};
 
-/// The attributes as JSON with no wrappers, if they have any. With `any_order`, the order of a
-/// wrapper's keys is not asked about.
-pub fn unwrapped(attributes: Value<'_>, any_order: bool) -> Option<String> {
+/// The attributes with no wrappers, if they have any. With `any_order`, the order of a wrapper's
+/// keys is not asked about.
+pub fn unwrapped(attributes: Value<'_>, any_order: bool) -> Option<Document<'_>> {
     let may_have = attributes.holds_a_pair(|key| key == "value" || key == "type");
     (may_have && attributes.descendants().skip(1).any(|value| wrapped(value, any_order).is_some()))
         .then(|| {
-            let mut json = String::new();
-            push_below(&mut json, attributes, any_order);
-            json
+            let mut document = Document::default();
+            document.push_copy(attributes, &|child| wrapped(child, any_order));
+            document
         })
-}
-
-fn push_below(json: &mut String, parent: Value<'_>, any_order: bool) {
-    let push = |json: &mut String, child: Value<'_>| match wrapped(child, any_order) {
-        Some(value) => push_value(json, value),
-        None => push_below(json, child, any_order),
-    };
-    match parent.kind() {
-        Kind::Array => push_list(json, ['[', ']'], parent.elements(), push),
-        Kind::Object => push_list(json, ['{', '}'], parent.members(), |json, (key, member)| {
-            push_string(json, key);
-            json.push(':');
-            push(json, member);
-        }),
-        _ => push_value(json, parent),
-    }
 }
 
 fn wrapped(wrapper: Value<'_>, any_order: bool) -> Option<Value<'_>> {

@@ -1,6 +1,6 @@
 //! The raw states of Terraform 0.11 and before: versions 1 to 3.
 
-use crate::json::{RawMembers, Value, length, push_list, push_string, push_value};
+use crate::json::{Document, RawMembers, Value, length};
 
 /// The bytes from a module's `outputs` on, if it is the root: only its outputs are public.
 pub fn root_outputs(module: &[u8]) -> Option<&[u8]> {
@@ -26,22 +26,17 @@ pub fn split_key(key: &str) -> (&str, &str, &str, Option<u64>) {
     (mode, resource_type, name, index)
 }
 
-/// An object's flat attributes as JSON, with the `id` that is stored beside them.
-pub fn attributes_with_id(attributes: Option<Value<'_>>, id: Option<Value<'_>>) -> String {
-    let mut json = String::new();
-    let stored = attributes.into_iter().flat_map(Value::members);
+/// An object's flat attributes, with the `id` that is stored beside them.
+pub fn attributes_with_id<'a>(
+    attributes: Option<Value<'a>>,
+    id: Option<Value<'a>>,
+) -> Document<'a> {
+    let mut document = Document::default();
     // Of a repeated key the last wins.
-    push_list(
-        &mut json,
-        ['{', '}'],
-        id.map(|id| ("id", id)).into_iter().chain(stored),
-        |json, (key, value)| {
-            push_string(json, key);
-            json.push(':');
-            push_value(json, value);
-        },
+    document.push_object(
+        id.map(|id| ("id", id)).into_iter().chain(attributes.into_iter().flat_map(Value::members)),
     );
-    json
+    document
 }
 
 /// Deposed objects have no keys here. Terraform numbers them like this when it upgrades a state.

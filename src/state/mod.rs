@@ -2,14 +2,16 @@
 
 mod dynamic;
 mod entry;
-mod layout;
 mod legacy;
 mod nested;
 mod object;
 mod output;
 mod read;
+mod reading;
 mod repeats;
+mod sections;
 
 pub use object::{Form, Object};
-pub use read::{Options, Stored, Takes, read};
+pub use read::{Stored, read};
+pub use reading::{Contents, StateReading};
 pub use repeats::{Fingerprint, Repeats};

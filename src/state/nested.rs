@@ -1,9 +1,8 @@
 //! Streams what a state nests: the instances of a large resource, and the modules of `show -json`.
 
-use super::layout::{Section, StateLayout};
+use crate::engine::{Feed, Format};
 use crate::error::{Code, Error, Result};
-use crate::input::stream::Feed;
-use crate::json::{Kept, MAX_DEPTH, Piece, RawMembers, Splitter, quoted};
+use crate::json::{MAX_DEPTH, OwnedPiece, Piece, RawMembers, Splitter, quoted};
 
 /// A resource larger than this is fed in parts of about this size.
 const PART: usize = 128 << 10;
@@ -12,10 +11,28 @@ const PART: usize = 128 << 10;
 const MAX_WAITING: usize = 256;
 const NAMING: [&str; 5] = ["mode", "type", "name", "module", "provider"];
 
+/// What an entry of a state holds.
+pub enum StateSection {
+    /// A resource of a raw state, with all or some of its instances.
+    Resource,
+    /// A whole module of a raw state before version 4.
+    LegacyModule,
+    /// One object in `show -json`; with its module if its address lacks that, as in 0.12.
+    Shown {
+        module: Option<String>,
+    },
+    Output {
+        name: String,
+    },
+}
+
 /// Feeds one resource of a raw state.
-pub fn resource(splitter: &mut Splitter<'_>, feed: &mut dyn Feed<StateLayout>) -> Result<()> {
+pub fn resource<F: Format<Section = StateSection>>(
+    splitter: &mut Splitter<'_>,
+    feed: &mut dyn Feed<F>,
+) -> Result<()> {
     if let Some(whole) = splitter.take_within(PART)? {
-        return feed.push(Section::Resource, whole);
+        return feed.push(StateSection::Resource, whole);
     }
     let mut large = Large::default();
     splitter.members(|splitter, key| match key {
@@ -45,12 +62,16 @@ struct Large {
     named: usize,
     /// Likewise, how many of module and provider.
     placed: usize,
-    runs: Vec<Kept>,
+    runs: Vec<OwnedPiece>,
     has_fed: bool,
 }
 
 impl Large {
-    fn add(&mut self, instance: Piece<'_>, feed: &mut dyn Feed<StateLayout>) -> Result<()> {
+    fn add<F: Format<Section = StateSection>>(
+        &mut self,
+        instance: Piece<'_>,
+        feed: &mut dyn Feed<F>,
+    ) -> Result<()> {
         if let Some(run) = self.runs.last_mut().filter(|run| run.bytes.len() < PART) {
             run.bytes.push(b',');
             run.bytes.extend_from_slice(instance.bytes);
@@ -63,21 +84,21 @@ impl Large {
         Ok(())
     }
 
-    fn feed(&mut self, feed: &mut dyn Feed<StateLayout>) -> Result<()> {
+    fn feed<F: Format<Section = StateSection>>(&mut self, feed: &mut dyn Feed<F>) -> Result<()> {
         for run in self.runs.drain(..) {
             self.has_fed = true;
             let bytes = [b"{", &self.head[..], b"\"instances\":[", &run.bytes, b"]}"].concat();
             let offset = run.offset.saturating_sub((bytes.len() - run.bytes.len() - 2) as u64);
-            feed.push(Section::Resource, Piece { bytes: &bytes, offset })?;
+            feed.push(StateSection::Resource, Piece { bytes: &bytes, offset })?;
         }
         Ok(())
     }
 }
 
 /// Feeds the objects of a module of `show -json`, and of the modules within it.
-pub fn module(
+pub fn module<F: Format<Section = StateSection>>(
     splitter: &mut Splitter<'_>,
-    feed: &mut dyn Feed<StateLayout>,
+    feed: &mut dyn Feed<F>,
     depth: usize,
 ) -> Result<()> {
     if depth > MAX_DEPTH {
@@ -88,7 +109,7 @@ pub fn module(
         .at(splitter.offset()));
     }
     // Terraform 0.12 leaves the module out of an object's address, and writes the module's last.
-    let (mut address, mut waiting): (Option<String>, Vec<Kept>) = (None, Vec::new());
+    let (mut address, mut waiting): (Option<String>, Vec<OwnedPiece>) = (None, Vec::new());
     splitter.members(|splitter, key| {
         match key {
             "address" => address = splitter.read("an address")?,
@@ -97,7 +118,7 @@ pub fn module(
                 let object = splitter.take()?;
                 let address = RawMembers::find_value(object.bytes, "address");
                 if depth == 0 || address.is_some_and(|address| address.starts_with(b"\"module.")) {
-                    return feed.push(Section::Shown { module: None }, object);
+                    return feed.push(StateSection::Shown { module: None }, object);
                 }
                 waiting.push(object.keep());
                 Ok(())
@@ -107,6 +128,6 @@ pub fn module(
         Ok(())
     })?;
     waiting.iter().try_for_each(|object| {
-        feed.push(Section::Shown { module: address.clone() }, object.piece())
+        feed.push(StateSection::Shown { module: address.clone() }, object.piece())
     })
 }

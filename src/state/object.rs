@@ -1,11 +1,13 @@
 //! One object of a state, with its real values: what can be made of it.
 
+use std::borrow::Cow;
+
 use super::repeats::Fingerprint;
-use crate::diff::descend;
 use crate::error::Result;
-use crate::mask::{Marked, Marks, Masked, Masker, Rules};
+use crate::json::Value;
 use crate::path::{self, Step};
-use crate::row::{Instance, Row};
+use crate::row::{Cell, Identity, Masked, Row, RowKind};
+use crate::secrets::{Masker, Policy, Printable, Side, Subject, descend};
 
 /// How an object was stored.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,69 +20,72 @@ pub enum Form {
 }
 
 pub struct Object<'a> {
-    /// All of the row but its `values`.
-    pub instance: Instance,
-    /// With only the marks that the state itself has.
-    pub(crate) marks: Marks<'a>,
-    pub(crate) form: Form,
-    /// Of the resource that it is an instance of, if the reader looks for repeats.
-    pub(crate) entry: Option<Fingerprint>,
-    rules: &'a Rules,
+    pub identity: Identity<'a>,
+    pub tainted: bool,
+    pub(super) schema_version: Option<Value<'a>>,
+    pub(super) dependencies: Option<Value<'a>>,
+    pub side: Side<'a>,
+    pub form: Form,
+    /// The fingerprint of the resource that it is an instance of, if the reader looks for repeats.
+    pub entry: Option<Fingerprint>,
+    pub(super) policy: &'a Policy,
 }
 
 impl<'a> Object<'a> {
-    pub(super) fn new(
-        instance: Instance,
-        marks: Marks<'a>,
-        form: Form,
-        rules: &'a Rules,
-    ) -> Object<'a> {
-        Object { instance, marks, form, entry: None, rules }
+    /// A state's own marks may be missing, so names always count.
+    pub fn masker(&self) -> Masker<'a> {
+        Masker::new(
+            self.policy,
+            Subject::Resource(self.identity.type_name()),
+            [Side::default(), self.side],
+            false,
+        )
     }
 
-    /// Calls `look` with the values, if there are any, marked in full: a state's own marks may be missing.
-    pub(crate) fn open<T>(
-        &mut self,
-        look: impl FnOnce(&Instance, Marked<'_>, &Masker<'_>) -> T,
-    ) -> Option<T> {
-        self.marks.guess(&self.instance.resource_type);
-        self.marks.hide_matches(&self.rules.paths, "");
-        self.marks.inherit(&self.instance.resource_type);
-        Some(look(&self.instance, self.marks.root()?, &Masker::new(self.rules, &[&self.marks])))
+    /// Calls `take` with the row of kind `instance`.
+    pub fn with_row<T>(&self, take: impl FnOnce(&Row<'_>) -> T) -> T {
+        let masker = self.masker();
+        let values = masker.roots()[1].map_or(Printable::NULL, |root| masker.show_attributes(root));
+        // Old states write their numbers as strings.
+        let version = self
+            .schema_version
+            .and_then(|it| it.as_index().map(|it| it as u64).or_else(|| it.as_str()?.parse().ok()));
+        let dependencies =
+            self.dependencies.into_iter().flat_map(Value::elements).filter_map(Value::as_name);
+        let dependencies: Vec<Cow<'_, str>> = dependencies.map(Cow::Borrowed).collect();
+        let rest = [
+            Cell::flag(self.tainted),
+            Cell::optional(&self.identity.deposed),
+            version.map_or(Cell::NULL, Cell::Count),
+            Cell::Texts(&dependencies),
+            Cell::Value(&values),
+        ];
+        take(&self.identity.row(RowKind::Instance, &rest))
     }
 
-    /// The whole instance.
-    pub(crate) fn show(mut self) -> Instance {
-        let values = self.open(|_, values, masker| masker.show_attributes(values));
-        Instance { values: values.unwrap_or(Masked::NULL), ..self.instance }
-    }
-
-    /// Calls `take` with the row of kind `instance`, or with one of kind `value` for each leaf.
-    pub fn rows(
-        mut self,
-        per_leaf: bool,
-        mut take: impl FnMut(&Row<'_>) -> Result<()>,
-    ) -> Result<()> {
-        if !per_leaf {
-            return take(&self.show().row());
-        }
-        let mut taken = Ok(());
-        self.open(|instance, values, masker| {
-            descend(values, masker, &mut |trail, value, opens| {
-                if !opens && taken.is_ok() {
-                    let (value, sensitive) = masker.show(value);
-                    taken = take(&instance.value_row(&trail.path(), &value, sensitive));
-                }
-            });
+    /// Calls `take` with a row of kind `value` for each leaf.
+    pub fn leaf_rows(&self, mut take: impl FnMut(&Row<'_>) -> Result<()>) -> Result<()> {
+        let (masker, mut taken) = (self.masker(), Ok(()));
+        descend(&masker, &mut |trail, value, opens| {
+            if !opens && taken.is_ok() {
+                let (value, sensitive) = Masked::of(masker.show(value));
+                let rest = [
+                    Cell::optional(&self.identity.deposed),
+                    Cell::Text(trail.as_str()),
+                    value.cell(),
+                    Cell::flag(sensitive),
+                ];
+                taken = take(&self.identity.row(RowKind::Value, &rest));
+            }
         });
         taken
     }
 
     /// The value that `ADDRESS.PATH` names and whether it is secret, if it is in this object.
-    pub fn get(mut self, wanted: &str) -> Option<(Masked, bool)> {
+    pub fn get(&self, wanted: &str) -> Option<(Masked, bool)> {
         let path = wanted
-            .strip_prefix(&self.instance.address)
-            .filter(|_| self.instance.deposed.is_none())?;
+            .strip_prefix(&*self.identity.address)
+            .filter(|_| self.identity.deposed.is_none())?;
         let steps = match (path.strip_prefix('.'), path::parse(path)) {
             (Some(key), (_, rest))
                 if self.form == Form::Flat && (!rest.is_empty() || !key.contains('[')) =>
@@ -90,6 +95,6 @@ impl<'a> Object<'a> {
             (_, (steps, "")) if path.is_empty() || path.starts_with(['.', '[']) => steps,
             _ => return None,
         };
-        self.open(|_, values, masker| masker.look_up(values, &steps))?
+        self.masker().look_up(&steps, Masked::of)
     }
 }

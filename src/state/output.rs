@@ -1,17 +1,17 @@
 //! One output of a state, with its real value: what can be made of it.
 
-use crate::input::stream::Origin;
+use crate::engine::Origin;
 use crate::json::Value;
-use crate::mask::{Marks, Masked, Masker, Rules};
 use crate::path::Step;
-use crate::row::Output;
+use crate::row::{Masked, Output};
+use crate::secrets::{Masker, Policy, Side, Subject};
 
 pub struct StoredOutput<'a> {
     pub name: &'a str,
-    pub(crate) origin: &'a Origin,
-    pub(crate) marks: Marks<'a>,
+    pub origin: &'a Origin,
+    pub side: Side<'a>,
     value_type: Option<Value<'a>>,
-    rules: &'a Rules,
+    policy: &'a Policy,
 }
 
 impl<'a> StoredOutput<'a> {
@@ -19,35 +19,37 @@ impl<'a> StoredOutput<'a> {
         name: &'a str,
         stored: Value<'a>,
         origin: &'a Origin,
-        rules: &'a Rules,
+        policy: &'a Policy,
     ) -> StoredOutput<'a> {
         let [value, value_type, sensitive] = stored.pick(["value", "type", "sensitive"]);
         // A state of version 1 has only the string.
-        let mut marks = Marks::new(if stored.is_object() { value } else { Some(stored) });
-        marks.flag_output(name, sensitive.is_some_and(Value::is_true), true);
-        marks.guess("");
-        marks.hide_matches_in_output(&rules.paths, name);
-        StoredOutput { name, origin, marks, value_type, rules }
+        let value = if stored.is_object() { value } else { Some(stored) };
+        let side =
+            Side { value, is_flagged: sensitive.is_some_and(Value::is_true), ..Side::default() };
+        StoredOutput { name, origin, side, value_type, policy }
     }
 
     /// The output, or the part of it at `steps`.
     pub fn at(&self, steps: &[Step]) -> Option<Output> {
-        let masker = Masker::new(self.rules, &[&self.marks]);
-        let (value, sensitive) = match self.marks.root() {
-            Some(root) => masker.look_up(root, steps)?,
+        let masker = Masker::new(
+            self.policy,
+            Subject::Output(self.name),
+            [Side::default(), self.side],
+            false,
+        );
+        let (value, sensitive) = match self.side.value {
+            Some(_) => masker.look_up(steps, Masked::of)?,
             None => (Masked::NULL, false),
         };
         // An object's type lists its keys, which a mark covers too.
         let lists_keys = |value_type: &Value<'_>| value_type.descendants().any(Value::is_object);
         let value_type = match self.value_type {
-            Some(full) if sensitive && !self.rules.reveal && lists_keys(&full) => {
+            Some(full) if sensitive && !self.policy.reveal && lists_keys(&full) => {
                 full.elements().next()
             }
             value_type => value_type,
         };
-        let value_type = Marks::new(value_type)
-            .root()
-            .map_or(Masked::NULL, |value_type| masker.show(value_type).0);
+        let value_type = value_type.map_or(Masked::NULL, |it| Masked::of(masker.show_type(it)).0);
         let (file, document) = (self.origin.file.clone(), self.origin.document);
         Some(Output { file, document, name: self.name.to_owned(), value_type, sensitive, value })
     }

@@ -4,7 +4,7 @@ use super::csv;
 use super::template::Template;
 use crate::error::{Code, Error, Result};
 use crate::json::escape_line_separators;
-use crate::row::{Row, RowKind, lacks};
+use crate::row::{Cell, ENTRY_FIELDS, Row, RowKind, lacks, push_field};
 
 #[derive(Clone, Default)]
 pub enum Format {
@@ -26,7 +26,7 @@ pub struct Writer {
     pub per_attribute: bool,
 }
 
-/// About what a batch of entries comes to, so that a chunk seldom has to grow.
+/// About what a batch of entries comes to. A chunk that outgrows a small plan's rows gets this much at once.
 const ROOM: usize = 256 << 10;
 
 /// Some rows, written.
@@ -45,7 +45,12 @@ impl Chunk {
     pub fn header_line(header: &[String], earlier: Option<&[String]>) -> Result<String> {
         let mut line = String::new();
         match earlier {
-            None => csv::push_record(&mut line, header.iter().map(String::as_str))?,
+            None => {
+                for (position, name) in header.iter().enumerate() {
+                    csv::push_field(&mut line, position, ("", Cell::Text(name)))?;
+                }
+                csv::end_record(&mut line, 0);
+            }
             Some(earlier) if earlier == header => {}
             Some(_) => return Err(mixed_kinds()),
         }
@@ -117,25 +122,56 @@ impl Writer {
         }
         let attributes = row.attributes("-a")?;
         let mut entry = row.attribute_row(None);
-        if attributes.is_empty() {
-            return self.push_one(chunk, &entry);
+        let mut rest = attributes.iter();
+        rest.next().into_iter().for_each(|first| entry.set_entry(first));
+        self.push_one(chunk, &entry)?;
+        if !self.fields.is_empty() || !matches!(self.format, Format::Ndjson | Format::Csv) {
+            return rest.try_for_each(|attribute| {
+                entry.set_entry(attribute);
+                self.push_one(chunk, &entry)
+            });
         }
-        attributes.iter().try_for_each(|attribute| {
+        // The resource's own fields are the same in each of its rows, so they are written once and copied.
+        let (mut shared, start) = (String::new(), chunk.text.len());
+        self.push_fields(&mut shared, &entry, 0..ENTRY_FIELDS.start)?;
+        for attribute in rest {
             entry.set_entry(attribute);
-            self.push_one(chunk, &entry)
-        })
+            chunk.text.push_str(&shared);
+            self.push_fields(&mut chunk.text, &entry, ENTRY_FIELDS.start..entry.fields().len())?;
+            chunk.text.push_str(if matches!(self.format, Format::Csv) { "\n" } else { "}\n" });
+            chunk.rows += 1;
+        }
+        if let Format::Ndjson = self.format {
+            escape_line_separators(&mut chunk.text, start);
+        }
+        Ok(())
+    }
+
+    fn push_fields(
+        &self,
+        out: &mut String,
+        row: &Row<'_>,
+        positions: std::ops::Range<usize>,
+    ) -> Result<()> {
+        for position in positions {
+            match self.format {
+                Format::Csv => csv::push_field(out, position, row.fields()[position])?,
+                _ => push_field(out, position, row.fields()[position]),
+            }
+        }
+        Ok(())
     }
 
     fn push_one(&self, chunk: &mut Chunk, row: &Row<'_>) -> Result<()> {
-        if chunk.text.is_empty() {
-            chunk.text.reserve(ROOM);
+        let start = chunk.text.len();
+        if chunk.text.capacity() < ROOM {
+            chunk.text.reserve(if start < ROOM / 32 { ROOM / 16 - start } else { ROOM });
         }
         let narrowed =
             if self.fields.is_empty() { None } else { Some(row.narrowed(&self.fields)?) };
         let row = narrowed.as_ref().unwrap_or(row);
         match &self.format {
             Format::Ndjson => {
-                let start = chunk.text.len();
                 row.push_json(&mut chunk.text);
                 escape_line_separators(&mut chunk.text, start);
                 chunk.text.push('\n');
@@ -147,7 +183,9 @@ impl Writer {
                 if !header.iter().eq(names) {
                     return Err(mixed_kinds());
                 }
-                csv::push_row(&mut chunk.text, row)?;
+                self.push_fields(&mut chunk.text, row, 0..row.fields().len())
+                    .inspect_err(|_| chunk.text.truncate(start))?;
+                csv::end_record(&mut chunk.text, start);
             }
             Format::Print(template, end) => template.push_line(&mut chunk.text, row, *end)?,
             Format::Count => {}

@@ -1,90 +1,126 @@
 //! The part of the walk that goes through a pair of lists.
 
 use super::{Place, Walk};
-use crate::diff::attribute::Change;
-use crate::diff::pairing::{Element, Pairing};
 use crate::diff::sides::Sides;
-use crate::mask::Masked;
+use crate::diff::sink::{Change, Sink};
+use crate::json::Value;
+use crate::pairing::{Label, List, Pairing};
+use crate::secrets::{Marked, Printable};
 
-impl Walk<'_> {
-    pub(super) fn lists(&mut self, sides: Sides<'_>) {
-        let old = Element::all(sides.before, None);
-        let new = Element::all(sides.after, sides.unknown);
-        if new.is_empty() && sides.unknown.is_some() {
+/// An element's position and value on one side, if it is there.
+type Slot<'a> = Option<(usize, Value<'a>)>;
+
+impl<S: Sink> Walk<'_, S> {
+    pub(super) fn lists<'a>(&mut self, sides: Sides<'a>) {
+        let [before, after] =
+            sides.values().map(|list| list.filter(|list| list.is_array() && list.width() > 0));
+        if after.is_none() && sides.unknown.is_some() {
             return self.report(Change::Unknown, sides, false);
         }
-        let pairing = Pairing::new(&old, &new);
-        if !pairing.reordered.is_empty() {
-            self.reordered(sides, &pairing, [&old, &new]);
+        let label = Marked::label_of(sides.both());
+        if before.is_none() || after.is_none() {
+            let mut masks = sides.unknown.into_iter().flat_map(Value::elements);
+            for slot in before.or(after).into_iter().flat_map(Value::elements).enumerate() {
+                let unknown = masks.next().filter(|mask| mask.holds_true());
+                self.element(
+                    sides,
+                    [before.and(Some(slot)), after.and(Some(slot))],
+                    unknown,
+                    label,
+                );
+            }
+            return;
         }
+        let (old, new) = (List::new(before, None), List::new(after, sides.unknown));
+        let pairing = Pairing::new(&old, &new, label);
+        if !pairing.reordered.is_empty() {
+            self.reordered(sides, &pairing.reordered, [&old, &new], label);
+        }
+        let slot = |list: &List<'a>, index: Option<usize>| Some((index?, list.get(index?)?));
         // As in a text diff, what is removed comes where it stood, ahead of what is added there.
-        let mut removed = (0..old.len()).filter(|&index| !pairing.kept[index]).peekable();
+        let mut removed = (0..pairing.kept.len()).filter(|&index| !pairing.kept[index]).peekable();
         let mut reached = 0;
-        let mut order = Vec::with_capacity(old.len().max(new.len()));
         for (index, &twin) in pairing.old_of.iter().enumerate() {
             reached = twin.unwrap_or(reached);
             while let Some(gone) =
                 removed.next_if(|&gone| gone <= reached + usize::from(twin.is_none()))
             {
-                order.push([Some(gone), None]);
+                self.element(sides, [slot(&old, Some(gone)), None], None, label);
                 reached = reached.max(gone);
             }
-            order.push([twin, Some(index)]);
+            self.element(
+                sides,
+                [slot(&old, twin), slot(&new, Some(index))],
+                new.unknown(index),
+                label,
+            );
         }
-        let here = self.trail.place();
-        for [from, to] in order.into_iter().chain(removed.map(|gone| [Some(gone), None])) {
-            let element = Sides {
-                before: from.map(|index| old[index].marked),
-                after: to.map(|index| new[index].marked),
-                unknown: to.and_then(|index| new[index].unknown),
-                // A provider may mean an element's new position or its old one.
-                replace: [to, from]
-                    .into_iter()
-                    .find_map(|index| sides.replace?.below_index(index?)),
-            };
-            if element.is_plainly_unchanged() {
-                continue;
-            }
-            let mut names =
-                element.both().into_iter().flatten().map(|side| pairing.labels.name(side));
-            match names.next().flatten().filter(|&first| names.all(|name| name == Some(first))) {
-                Some((key, name)) => self.trail.push_label(key, name, self.masker),
-                None => self.trail.push_index(to.or(from).unwrap_or_default()),
-            }
-            self.compare(element, Place::Element);
-            self.trail.back_to(here);
-        }
+        removed.for_each(|gone| self.element(sides, [slot(&old, Some(gone)), None], None, label));
     }
 
-    fn reordered(
+    fn element<'a>(
         &mut self,
-        sides: Sides<'_>,
-        pairing: &Pairing<'_, '_>,
-        [old, new]: [&[Element<'_>]; 2],
+        lists: Sides<'a>,
+        [from, to]: [Slot<'a>; 2],
+        unknown: Option<Value<'a>>,
+        label: Label,
     ) {
-        let mut sensitive = false;
-        let mut label = |&(from, to): &(usize, usize)| {
-            let element = old[from].marked;
-            let (label, hidden) = if element.value.is_object() || element.value.is_array() {
-                let name = pairing.labels.label(element);
-                name.map_or((Masked::index(from), false), |(_, name)| self.masker.show(name))
-            } else if new[to].marked.holds_marks() {
-                (self.masker.cover(element), true)
-            } else {
-                self.masker.show(element)
-            };
-            sensitive |= hidden;
-            label
+        let element = Sides {
+            before: lists.before.zip(from).map(|(list, (_, value))| list.child(value)),
+            after: lists.after.zip(to).map(|(list, (_, value))| list.child(value)),
+            unknown,
+            // A provider may mean an element's new position or its old one.
+            replace: lists
+                .replace
+                .and_then(|paths| [to, from].iter().find_map(|slot| paths.below_index((*slot)?.0))),
         };
-        let mut old_order = pairing.reordered.clone();
-        old_order.sort_unstable();
-        let orders = [&old_order, &pairing.reordered];
-        let mut labels = orders.map(|order| Masked::list(order.iter().map(&mut label)));
-        // Hidden labels all read alike, and the old positions never do.
-        if labels[0] == labels[1] {
-            labels = orders
-                .map(|order| Masked::list(order.iter().map(|&(from, _)| Masked::index(from))));
+        if element.is_plainly_unchanged() {
+            return;
         }
-        self.push(Change::Reordered, sides, labels, sensitive);
+        let mut names = [from, to].into_iter().flatten().map(|(_, value)| label.name(value));
+        let name = names.next().flatten().filter(|&first| names.all(|name| name == Some(first)));
+        let here = self.trail.place();
+        self.trail.push_element(name, to.or(from).map_or(0, |(index, _)| index), self.masker);
+        self.compare(element, Place::Element);
+        self.trail.back_to(here);
+    }
+
+    fn reordered<'a>(
+        &mut self,
+        sides: Sides<'a>,
+        pairs: &[(usize, usize)],
+        [old, new]: [&List<'a>; 2],
+        label: Label,
+    ) {
+        let masker = self.masker;
+        let name = |&(from, to): &(usize, usize)| {
+            let (element, twin) =
+                (sides.before?.child(old.get(from)?), sides.after?.child(new.get(to)?));
+            if element.value.is_object() || element.value.is_array() {
+                Some(masker.show(element.get(label.name(element.value)?.0)?))
+            } else {
+                Some(if twin.holds_marks() { masker.cover(element) } else { masker.show(element) })
+            }
+        };
+        let mut old_order = pairs.to_vec();
+        old_order.sort_unstable();
+        let listed = |by_name: bool| {
+            let entry =
+                |pair| name(pair).filter(|_| by_name).unwrap_or(Printable::position(pair.0));
+            [&old_order[..], pairs].map(|order| order.iter().map(entry).collect::<Vec<_>>())
+        };
+        let (mut labels, mut texts) = (listed(true), [String::new(), String::new()]);
+        let hidden = Printable::list(&labels[0]).push_to(&mut texts[0])
+            | Printable::list(&labels[1]).push_to(&mut texts[1]);
+        // Hidden labels all read alike, and the old positions never do.
+        if texts[0] == texts[1] {
+            labels = listed(false);
+        }
+        self.push(
+            Change::Reordered,
+            sides,
+            labels.each_ref().map(|labels| Printable::list(labels)),
+            hidden,
+        );
     }
 }

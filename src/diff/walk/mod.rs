@@ -3,49 +3,46 @@
 mod documents;
 mod lists;
 
-use super::attribute::{Attribute, Change, digest};
+use super::digest::digest;
 use super::sides::{Shape, Sides};
+use super::sink::{Change, Difference, Sink};
 use crate::embedded::{Format, MAX_NESTING};
 use crate::json::{Value, join};
-use crate::mask::{Marked, Masked, Masker, Trail};
+use crate::secrets::{Marked, Masker, Printable, Trail};
 
 #[derive(Clone, Copy, Default)]
-pub struct Options {
+pub struct DiffOptions {
     /// List every blank that became another.
     pub blanks: bool,
     /// Give each attribute the digests of its real values.
     pub digests: bool,
 }
 
-/// The attributes that differ, in the order of their keys. `root` is the path of the values
-/// themselves. An `update` always has some.
+/// Tells `sink` the attributes that differ, in the order of their keys. `root` is the path of the
+/// values themselves. An `update` always has some.
 pub fn diff(
     sides: Sides<'_>,
     root: &'static str,
     update: bool,
     masker: &Masker<'_>,
-    options: Options,
-) -> Vec<Attribute> {
-    let (mut trail, mut attributes) =
-        (Trail::new(root), Vec::with_capacity(if update { 8 } else { 32 }));
-    let mut walk = Walk {
-        masker,
-        options,
-        trail: &mut trail,
-        attributes: &mut attributes,
-        documents: 0,
-        in_yaml: false,
-    };
+    options: DiffOptions,
+    sink: &mut impl Sink,
+) {
+    let (trail, tally) = (&mut Trail::new(root), &mut Tally::default());
+    let mut walk =
+        Walk { masker, options, trail, sink, tally, omits_blanks: !options.blanks, document: None };
     let sides = Sides { unknown: sides.unknown.filter(|mask| mask.holds_true()), ..sides };
-    walk.compare(sides, if root.is_empty() { Place::Resource } else { Place::Key });
-    if update && walk.attributes.is_empty() {
-        walk.push(Change::Invisible, Sides::default(), [Masked::NULL; 2], sides.is_hidden());
+    let place = if root.is_empty() { Place::Resource } else { Place::Key };
+    walk.compare(sides, place);
+    if walk.tally.changes == 0 && walk.tally.omitted_blanks > 0 {
+        // Nothing but blanks changed, so they are listed after all.
+        walk.sink.truncate(0);
+        walk.omits_blanks = false;
+        walk.compare(sides, place);
     }
-    if !options.blanks && attributes.iter().any(|attribute| attribute.change != Change::Blank) {
-        attributes
-            .retain(|attribute| attribute.change != Change::Blank || attribute.forces_replacement);
+    if update && walk.sink.count() == 0 {
+        walk.push(Change::Invisible, Sides::default(), [Printable::NULL; 2], sides.is_hidden());
     }
-    attributes
 }
 
 /// Where a value lies, which decides whether it is news that a blank one appears or goes.
@@ -65,18 +62,35 @@ enum Place {
     Element,
 }
 
-struct Walk<'w> {
-    masker: &'w Masker<'w>,
-    options: Options,
-    trail: &'w mut Trail,
-    attributes: &'w mut Vec<Attribute>,
-    /// How many embedded documents deep the walk is.
-    documents: usize,
-    /// Readers of YAML tell `1.10` from `1.1`, so there a number is its spelling.
-    in_yaml: bool,
+#[derive(Default)]
+struct Tally {
+    /// How many differences were found that are more than blank.
+    changes: usize,
+    omitted_blanks: usize,
 }
 
-impl Walk<'_> {
+/// The embedded document that a walk is in.
+#[derive(Clone, Copy)]
+struct Embedding {
+    format: Format,
+    /// How many documents deep it is, from 1.
+    depth: usize,
+    /// Whether a change to the string that holds it forces replacement.
+    forces_replacement: bool,
+}
+
+struct Walk<'w, S> {
+    masker: &'w Masker<'w>,
+    options: DiffOptions,
+    trail: &'w mut Trail,
+    sink: &'w mut S,
+    tally: &'w mut Tally,
+    /// A blank is listed only if it forces replacement.
+    omits_blanks: bool,
+    document: Option<Embedding>,
+}
+
+impl<S: Sink> Walk<'_, S> {
     fn compare(&mut self, sides: Sides<'_>, place: Place) {
         let hidden = sides.is_hidden() || self.trail.is_masked(self.masker);
         if sides.unknown.is_some_and(Value::is_true) {
@@ -101,13 +115,14 @@ impl Walk<'_> {
         let fits = |value: &Value<'_>| {
             if shape == Shape::Object { value.is_object() } else { value.is_array() }
         };
-        shape != Shape::Scalar && (self.documents == 0 || sides.values().iter().flatten().all(fits))
+        shape != Shape::Scalar
+            && (self.document.is_none() || sides.values().iter().flatten().all(fits))
     }
 
     /// Added, removed or modified, for two sides that are known to differ.
     fn presence(&self, sides: Sides<'_>) -> Change {
         let is_there = |value: Option<Value<'_>>| {
-            value.is_some_and(|value| self.documents > 0 || !value.is_null())
+            value.is_some_and(|value| self.document.is_some() || !value.is_null())
         };
         match sides.values() {
             [None, _] => Change::Added,
@@ -126,7 +141,7 @@ impl Walk<'_> {
                     self.secrets(sides)
                 };
             }
-            [Some(_), Some(_)] if self.documents > 0 => Change::Modified,
+            [Some(_), Some(_)] if self.document.is_some() => Change::Modified,
             [Some(_), Some(_)] => Change::Blank,
             [Some(lone), None] | [None, Some(lone)] => match place {
                 Place::Key | Place::Element => self.presence(sides),
@@ -155,10 +170,15 @@ impl Walk<'_> {
 
     fn scalars(&mut self, sides: Sides<'_>) {
         let [Some(before), Some(after)] = sides.values() else { return };
-        if before.equals(after) && (!self.in_yaml || before.scalar_text() == after.scalar_text()) {
+        // Readers of YAML tell `1.10` from `1.1`, so there a number is its spelling.
+        let in_yaml = self.document.is_some_and(|document| document.format == Format::Yaml);
+        if before.equals(after) && (!in_yaml || before.scalar_text() == after.scalar_text()) {
             return;
         }
-        let texts = before.as_str().zip(after.as_str()).filter(|_| self.documents < MAX_NESTING);
+        let texts = before
+            .as_str()
+            .zip(after.as_str())
+            .filter(|_| self.document.is_none_or(|document| document.depth < MAX_NESTING));
         let opened = texts.and_then(|(before, after)| {
             Format::ALL
                 .into_iter()
@@ -192,84 +212,108 @@ impl Walk<'_> {
         let stays = [before, after].iter().all(|side| side.is_some_and(Value::is_object));
         let inner = match place {
             Place::Resource if stays => Place::Attribute,
-            _ if stays || self.documents > 0 => Place::Key,
+            _ if stays || self.document.is_some() => Place::Key,
             Place::Resource | Place::Element => Place::Unset,
             _ => Place::Entry,
         };
-        let (listed, here) = (self.attributes.len(), self.trail.place());
-        let lists_blanks = self.options.blanks;
-        let is_quiet = |[before, after]: [Option<Value<'_>>; 2]| match (before, after) {
-            (Some(before), Some(after)) => before.is_identical(after),
-            // Most attributes of a block that comes or goes were never set.
-            (lone, None) | (None, lone) => {
-                inner == Place::Unset
-                    && lone.is_none_or(|lone| lone.is_null() || lone.is_blank() && !lists_blanks)
+        let (listed, changes) = (self.sink.count(), self.tally.changes);
+        let is_plain = !sides.holds_marks() && self.masker.policy.paths.is_empty();
+        match (sides.before.filter(|side| side.value.width() > 0), sides.after) {
+            (None, Some(after)) if is_plain && inner != Place::Attribute => {
+                self.new_members(sides, after, inner)
             }
-        };
-        let holds_marks = sides.holds_marks();
-        for (key, [before, after, unknown]) in join([before, after, sides.unknown]) {
-            let unknown = unknown.filter(|mask| mask.holds_true());
-            let is_quiet = unknown.is_none() && is_quiet([before, after]);
-            if is_quiet && !holds_marks {
-                continue;
-            }
-            let member = Sides {
-                before: sides.before.zip(before).map(|(object, member)| object.child(member)),
-                after: sides.after.zip(after).map(|(object, member)| object.child(member)),
-                unknown,
-                replace: sides.replace.and_then(|paths| paths.below_key(key)),
-            };
-            if !is_quiet || member.holds_marks() {
-                self.trail.push_key(key, self.masker);
-                self.compare(member, inner);
-                self.trail.back_to(here);
-            }
+            _ => self.members(sides, inner),
         }
-        let all_blank =
-            self.attributes[listed..].iter().all(|attribute| attribute.change == Change::Blank);
-        if !stays && all_blank && place != Place::Resource {
-            self.attributes.truncate(listed);
+        if !stays && self.tally.changes == changes && place != Place::Resource {
+            self.sink.truncate(listed);
             self.report(self.presence(sides), sides, false);
         }
     }
 
-    fn report(&mut self, change: Change, sides: Sides<'_>, hidden: bool) {
-        let mut sensitive = hidden;
-        let [before, after] = sides.both().map(|side| match side {
-            None => Masked::NULL,
-            Some(side) if hidden => self.masker.cover(side),
-            Some(side) => {
-                let (shown, holds_secrets) = self.masker.show(side);
-                sensitive |= holds_secrets;
-                shown
+    fn members(&mut self, sides: Sides<'_>, place: Place) {
+        let ([before, after], holds_marks) = (sides.values(), sides.holds_marks());
+        for (key, [before, after, unknown]) in join([before, after, sides.unknown]) {
+            let unknown = unknown.filter(|mask| mask.holds_true());
+            let is_quiet = unknown.is_none()
+                && match (before, after) {
+                    (Some(before), Some(after)) => before.is_identical(after),
+                    (lone, None) | (None, lone) => {
+                        lone.is_none_or(|lone| self.was_never_set(lone, place))
+                    }
+                };
+            if is_quiet && !holds_marks {
+                continue;
             }
-        });
-        let after = if change == Change::Unknown { Masked::UNKNOWN } else { after };
-        self.push(change, sides, [before, after], sensitive);
+            let member = sides.member(key, [before, after, unknown]);
+            if !is_quiet || member.holds_marks() {
+                self.enter(key, member, place);
+            }
+        }
     }
 
-    fn push(
-        &mut self,
-        change: Change,
-        sides: Sides<'_>,
-        [before, after]: [Masked; 2],
-        sensitive: bool,
-    ) {
-        let [old, new] = sides.values();
-        let digests = if self.options.digests {
-            [digest([old]), digest([new, sides.unknown])]
-        } else {
-            Default::default()
+    /// [`Walk::members`] for an object that has no old side and no marks, as in nearly every create.
+    fn new_members(&mut self, sides: Sides<'_>, object: Marked<'_>, place: Place) {
+        let here = self.trail.place();
+        for (key, [after, unknown]) in join([Some(object.value), sides.unknown]) {
+            let (change, shown) = match (after, unknown.filter(|mask| mask.holds_true())) {
+                (None, None) => continue,
+                (Some(after), None) if self.was_never_set(after, place) => continue,
+                (_, Some(mask)) if mask.is_true() => (Change::Unknown, Printable::UNKNOWN),
+                (Some(after), None) if after.width() == 0 && !after.is_blank() => {
+                    (Change::Added, self.masker.show(object.child(after)))
+                }
+                (after, unknown) => {
+                    self.enter(key, sides.member(key, [None, after, unknown]), place);
+                    continue;
+                }
+            };
+            self.trail.push_key(key, self.masker);
+            let member =
+                sides.member(key, [None, after, unknown.filter(|_| change == Change::Unknown)]);
+            self.push(change, member, [Printable::NULL, shown], false);
+            self.trail.back_to(here);
+        }
+    }
+
+    /// Most attributes of a block that comes or goes are blank, because nobody set them.
+    #[inline(always)]
+    fn was_never_set(&self, value: Value<'_>, place: Place) -> bool {
+        place == Place::Unset && (value.is_null() || value.is_blank() && !self.options.blanks)
+    }
+
+    fn enter(&mut self, key: &str, member: Sides<'_>, place: Place) {
+        let here = self.trail.place();
+        self.trail.push_key(key, self.masker);
+        self.compare(member, place);
+        self.trail.back_to(here);
+    }
+
+    fn report(&mut self, change: Change, sides: Sides<'_>, hidden: bool) {
+        let masker = self.masker;
+        let show = |side| match side {
+            None => Printable::NULL,
+            Some(side) if hidden => masker.cover(side),
+            Some(side) => masker.show(side),
         };
-        let (path, forces_replacement) = (self.trail.path(), sides.replace.is_some());
-        self.attributes.push(Attribute {
-            path,
-            change,
-            before,
-            after,
-            forces_replacement,
-            sensitive,
-            digests,
+        let after = if change == Change::Unknown { Printable::UNKNOWN } else { show(sides.after) };
+        self.push(change, sides, [show(sides.before), after], hidden);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, change: Change, sides: Sides<'_>, values: [Printable<'_>; 2], hidden: bool) {
+        let forces_replacement =
+            self.document.map_or(sides.replace.is_some(), |it| it.forces_replacement);
+        if change != Change::Blank {
+            self.tally.changes += 1;
+        } else if self.omits_blanks && !forces_replacement {
+            self.tally.omitted_blanks += 1;
+            return;
+        }
+        let digests = self.options.digests.then(|| {
+            let [old, new] = sides.values();
+            [digest([old]), digest([new, sides.unknown])]
         });
+        let (path, digests) = (&*self.trail, digests.unwrap_or_default());
+        self.sink.push(&Difference { path, change, values, forces_replacement, hidden, digests });
     }
 }

@@ -6,7 +6,7 @@ use std::io::Cursor;
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tfpipe::internal::fuzzed::parse_path;
+use tfpipe::internal::parse_path;
 use tfpipe::{Change, PlanOptions, read_plan};
 
 /// The long strings that a mask covers.

@@ -3,7 +3,7 @@
 #![no_main]
 
 use tfpipe::internal::Template;
-use tfpipe::internal::fuzzed::{
+use tfpipe::internal::{
     Pattern, Step, block_of, module_of, parse_path, push_instance_key, push_key, push_label,
     shape_of,
 };

@@ -3,7 +3,7 @@
 #![no_main]
 
 use serde_json::Value;
-use tfpipe::internal::fuzzed::{Parser, Scanner, push_value};
+use tfpipe::internal::{Parser, Scanner, push_value};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&first, rest)) = bytes.split_first() else { return };

@@ -1,0 +1,28 @@
+//! Compares real values without keeping or showing them.
+
+use std::hash::{BuildHasher, Hasher, RandomState};
+use std::sync::LazyLock;
+
+use crate::json::Value;
+
+/// Stands for real values in a comparison. Its key is drawn anew by each process, and it is
+/// never written, so it tells nothing of a secret.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Digest(u64);
+
+/// A hasher with this process's key.
+pub fn keyed_hasher() -> impl Hasher {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    KEY.build_hasher()
+}
+
+pub fn digest<'a>(values: impl IntoIterator<Item = Option<Value<'a>>>) -> Digest {
+    let mut hasher = keyed_hasher();
+    for value in values {
+        match value {
+            Some(value) if !value.is_null() => value.hash(false, &mut hasher),
+            _ => hasher.write_u8(0xfe),
+        }
+    }
+    Digest(hasher.finish())
+}

@@ -1,0 +1,63 @@
+//! Some entries, and the events between them, as one job for a worker. Small documents share a batch.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::format::{Entry, Event, Format, Origin, Part};
+use crate::error::{Code, Result};
+
+pub struct Batch<F: Format, Done> {
+    /// The entries, end to end.
+    pub bytes: Vec<u8>,
+    /// Each with the number of its input.
+    pub steps: Vec<(usize, Step<F, Done>)>,
+}
+
+pub enum Step<F: Format, Done> {
+    /// A run of one document's entries: each one's place in `bytes`, and its offset in the input.
+    Entries(Arc<Origin>, Vec<(F::Section, Range<usize>, u64)>),
+    /// It needs no work, and only keeps its place.
+    Event(Event<Done, F::End>),
+}
+
+/// What to deliver, with the number of its input. An `Err` ends the whole run.
+pub type Outcomes<F, Done> = Vec<(usize, Result<Event<Done, <F as Format>::End>>)>;
+
+impl<F: Format, Done: Default> Batch<F, Done> {
+    pub fn new(capacity: usize) -> Batch<F, Done> {
+        Batch { bytes: Vec::with_capacity(capacity), steps: Vec::new() }
+    }
+
+    pub fn work(
+        self,
+        work: impl Fn(&mut Done, Entry<'_, F::Section>) -> Result<()>,
+    ) -> Outcomes<F, Done> {
+        let mut outcomes = Vec::with_capacity(self.steps.len());
+        for (input, step) in self.steps {
+            let (origin, entries) = match step {
+                Step::Entries(origin, entries) => (origin, entries),
+                Step::Event(event) => {
+                    outcomes.push((input, Ok(event)));
+                    continue;
+                }
+            };
+            let mut done = Done::default();
+            let fault = entries.iter().find_map(|(section, range, offset)| {
+                let error = work(
+                    &mut done,
+                    Entry { origin: &origin, section, bytes: &self.bytes[range.clone()] },
+                )
+                .err()?;
+                // A usage error is the flags' fault, and every other input would only repeat it.
+                Some(if error.code() == Code::Usage {
+                    Err(error)
+                } else {
+                    Ok(Event::Failed(error.at(*offset).in_file(&origin.file)))
+                })
+            });
+            outcomes.push((input, Ok(Event::Part(Part::Batch(done)))));
+            outcomes.extend(fault.map(|fault| (input, fault)));
+        }
+        outcomes
+    }
+}

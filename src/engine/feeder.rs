@@ -1,0 +1,202 @@
+//! The reading thread: opens each input, finds its documents, and queues their entries in batches.
+
+use std::sync::Arc;
+
+use serde::de::IgnoredAny;
+
+use super::batch::{Batch, Step};
+use super::format::{Event, Feed, Format, Origin, Part};
+use super::parallel::Queue;
+use crate::error::Result;
+use crate::input::{DocumentKind, GLANCE, Input, Wanted, holds_none, not_json};
+use crate::json::{Piece, Splitter};
+
+/// Enough work to be worth handing over, and little enough to stay in a core's cache.
+const BATCH: usize = 128 << 10;
+/// Documents with no entries must not pile up in one batch either.
+const MAX_STEPS: usize = 256;
+
+pub struct Feeder<'q, F: Format, Done> {
+    queue: &'q mut dyn Queue<Batch<F, Done>>,
+    batch: Batch<F, Done>,
+    /// The number of the input that is being read.
+    input: usize,
+    origin: Arc<Origin>,
+    discovered: bool,
+    is_pipe: bool,
+    /// The consumer has failed, so the error in hand is not the input's.
+    halted: bool,
+}
+
+impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
+    pub fn new(queue: &'q mut dyn Queue<Batch<F, Done>>) -> Self {
+        Feeder {
+            queue,
+            batch: Batch::new(0),
+            input: 0,
+            origin: Arc::default(),
+            discovered: false,
+            is_pipe: false,
+            halted: false,
+        }
+    }
+
+    pub fn read_all(
+        mut self,
+        format: &F,
+        inputs: impl Iterator<Item = Result<Input>>,
+    ) -> Result<()> {
+        let mut skipped = 0;
+        let mut inputs = inputs.peekable();
+        let mut listing_has_some = false;
+        while let Some(input) = inputs.next() {
+            self.input += 1;
+            let listing = input.as_ref().ok().and_then(|input| input.listing.clone());
+            let read = |input| {
+                self.read_one(format, input).map_err(|error| error.in_file(&self.origin.file))
+            };
+            match input.and_then(read) {
+                Ok(false) => skipped += 1,
+                Ok(true) => listing_has_some = true,
+                Err(error) if self.halted => return Err(error),
+                Err(error) => {
+                    listing_has_some = true;
+                    self.send(Event::Failed(error))?;
+                }
+            }
+            let Some(listing) = listing else {
+                listing_has_some = false;
+                continue;
+            };
+            let goes_on =
+                matches!(inputs.peek(), Some(Ok(next)) if next.listing.as_ref() == Some(&listing));
+            if !goes_on && !std::mem::take(&mut listing_has_some) {
+                self.send(Event::Failed(holds_none(&listing, F::WANTED.noun())))?;
+            }
+        }
+        self.input += 1;
+        match skipped {
+            0 => {}
+            1 => self.warn(format!("skipped 1 file that is not a {}", F::WANTED.noun()))?,
+            _ => {
+                self.warn(format!("skipped {skipped} files that are not {}s", F::WANTED.noun()))?
+            }
+        }
+        self.flush()
+    }
+
+    /// False if the input was found in a listing, and is skipped for holding something else.
+    fn read_one(&mut self, format: &F, input: Input) -> Result<bool> {
+        let file = input.name.clone();
+        let is_listed = input.listing.is_some();
+        (self.discovered, self.is_pipe) = (input.discovered, input.is_pipe);
+        self.origin = Arc::new(Origin { file, document: 1 });
+        let mut splitter = Splitter::new(input.open_text()?);
+        // A folder's `*.json` files should be JSON, but a bucket holds anything.
+        let may_hold_anything = self.discovered && F::WANTED == Wanted::State;
+        if splitter.peek()?.is_none() {
+            return match (may_hold_anything, is_listed) {
+                (true, _) => Ok(false),
+                (_, true) => Err(F::WANTED.empty()),
+                _ => format.empty().map(|()| true),
+            };
+        }
+        let mut documents = 0;
+        while let Some(first) = self.peek_next(&mut splitter)? {
+            let (offset, is_first) = (splitter.offset(), documents == 0);
+            let other = if first == b'{' && splitter.look_ahead(2)?.get(1) != Some(&0) {
+                format.split(&mut splitter, self)?
+            } else {
+                let glance = splitter.look_ahead(GLANCE)?;
+                let text = not_json(glance, F::WANTED);
+                let is_json = serde_json::from_slice::<IgnoredAny>(glance).is_ok()
+                    || (b"[\"".contains(&first)
+                        && splitter.skip().is_ok()
+                        && splitter.peek()?.is_none());
+                if !(is_json || may_hold_anything && is_first) {
+                    return Err(text.at(offset));
+                }
+                Some(if first == b'[' { DocumentKind::Array } else { DocumentKind::Unknown })
+            };
+            match other {
+                Some(_) if self.discovered && is_first => return Ok(false),
+                Some(other) => return Err(other.refusal(F::WANTED).at(offset)),
+                None => documents += 1,
+            }
+        }
+        Ok(true)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.batch.steps.is_empty() {
+            return Ok(());
+        }
+        let batch = std::mem::replace(&mut self.batch, Batch::new(BATCH));
+        let weight = batch.bytes.len();
+        self.queue.submit(batch, weight).inspect_err(|_| self.halted = true)
+    }
+
+    fn send(&mut self, event: Event<Done, F::End>) -> Result<()> {
+        self.batch.steps.push((self.input, Step::Event(event)));
+        if self.batch.steps.len() < MAX_STEPS { Ok(()) } else { self.flush() }
+    }
+}
+
+impl<F: Format, Done: Default> Feed<F> for Feeder<'_, F, Done> {
+    fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    fn is_discovered(&self) -> bool {
+        self.discovered
+    }
+
+    fn push(&mut self, section: F::Section, piece: Piece<'_>) -> Result<()> {
+        if self.batch.bytes.len() + piece.bytes.len() > BATCH {
+            self.flush()?;
+        }
+        let start = self.batch.bytes.len();
+        self.batch.bytes.extend_from_slice(piece.bytes);
+        let entry = (section, start..self.batch.bytes.len(), piece.offset);
+        match self.batch.steps.last_mut() {
+            Some((_, Step::Entries(origin, entries))) if Arc::ptr_eq(origin, &self.origin) => {
+                entries.push(entry)
+            }
+            _ => self
+                .batch
+                .steps
+                .push((self.input, Step::Entries(Arc::clone(&self.origin), vec![entry]))),
+        }
+        Ok(())
+    }
+
+    fn append(&mut self, piece: Piece<'_>) {
+        if let Some((_, Step::Entries(_, entries))) = self.batch.steps.last_mut()
+            && let Some((_, range, _)) = entries.last_mut()
+        {
+            self.batch.bytes.push(b'\n');
+            self.batch.bytes.extend_from_slice(piece.bytes);
+            range.end = self.batch.bytes.len();
+        }
+    }
+
+    fn peek_next(&mut self, splitter: &mut Splitter<'_>) -> Result<Option<u8>> {
+        if self.is_pipe && splitter.is_drained() {
+            self.send(Event::Waiting)?;
+            self.flush()?;
+            self.queue.drain().inspect_err(|_| self.halted = true)?;
+        }
+        splitter.peek()
+    }
+
+    fn warn(&mut self, warning: String) -> Result<()> {
+        self.send(Event::Warning(warning))
+    }
+
+    fn end(&mut self, end: F::End) -> Result<()> {
+        self.send(Event::Part(Part::End(end)))?;
+        let Origin { file, document } = &*self.origin;
+        self.origin = Arc::new(Origin { file: file.clone(), document: document + 1 });
+        Ok(())
+    }
+}

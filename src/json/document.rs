@@ -1,0 +1,98 @@
+//! One parsed entry: simd-json's tape, and the way back from it to the text.
+//!
+//! The tape keeps no number's text, so that is taken from the entry's own bytes.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use simd_json::{Node, StaticNode, Tape};
+
+use super::extent;
+
+#[derive(Default)]
+pub struct Document<'a> {
+    pub(super) nodes: Vec<Node<'a>>,
+    /// The text that was parsed. A document that was built has none.
+    pub(super) source: &'a str,
+    /// The address of the copy that was parsed. Each string lies there at its offset in `source`.
+    pub(super) copy: usize,
+    /// The offset of each token in `source`.
+    pub(super) tokens: &'a [u32],
+    /// Each number's node and place in `source`, found when the first one is asked for.
+    pub(super) parsed_numbers: OnceCell<Vec<(usize, Range<usize>)>>,
+    /// Each number's node and text, in a document that was built.
+    pub(super) built_numbers: Vec<(usize, &'a str)>,
+    /// Where `nodes` goes back to, emptied, for the next entry.
+    pub(super) home: Option<&'a mut Vec<Node<'static>>>,
+}
+
+impl<'a> Document<'a> {
+    /// Copies one of the document's strings from the source, quotes and all, if it has no escape there.
+    #[inline(always)]
+    pub(super) fn push_unescaped(&self, out: &mut String, text: &str) -> bool {
+        /// A copy of a fixed length needs no call, so a short string is copied with what follows it.
+        const SHORT: usize = 32;
+        let (quote, length) = (text.as_ptr().addr().wrapping_sub(self.copy + 1), text.len() + 2);
+        let Some(rest) = self.source.get(quote..) else { return false };
+        // Each escape would have moved the closing quote on.
+        if !matches!(rest.as_bytes().get(length - 2..length), Some([last, b'"']) if *last != b'\\')
+        {
+            return false;
+        }
+        match rest.get(..SHORT) {
+            Some(wide) if length <= SHORT => {
+                let end = out.len() + length;
+                out.push_str(wide);
+                out.truncate(end);
+            }
+            _ => out.push_str(&rest[..length]),
+        }
+        true
+    }
+
+    /// A string with escapes as the source has it, if they are the ones that we write: all but `\u` and `\/`.
+    pub(super) fn as_escaped(&self, text: &str) -> Option<&'a str> {
+        let rest = self.source.get(text.as_ptr().addr().checked_sub(self.copy + 1)?..)?;
+        let needs_escape = |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\');
+        let count = |bytes: &[u8]| {
+            usize::from(bytes.iter().fold(0, |count, &byte| count + u8::from(needs_escape(byte))))
+        };
+        let escapes: usize = text.as_bytes().chunks(128).map(count).sum();
+        let json = rest.get(..text.len() + escapes + 2)?;
+        let pairs = json.bytes().zip(json.as_bytes()[1..].iter().copied());
+        let is_respelled = pairs.fold(false, |found, (first, second)| {
+            found | ((first == b'\\') & ((second == b'u') | (second == b'/')))
+        });
+        (!is_respelled).then_some(json)
+    }
+
+    /// The text of the number at a node. Numbers lie on the tape in the order of their tokens.
+    pub(super) fn number_text(&self, node: usize) -> &'a str {
+        if let Ok(found) = self.built_numbers.binary_search_by_key(&node, |&(node, _)| node) {
+            return self.built_numbers[found].1;
+        }
+        let numbers = self.parsed_numbers.get_or_init(|| {
+            let is_number = |node: &Node<'_>| {
+                matches!(node, Node::Static(value) if !matches!(value, StaticNode::Null | StaticNode::Bool(_)))
+            };
+            let nodes = (0..self.nodes.len()).filter(|&index| is_number(&self.nodes[index]));
+            let texts = self.tokens.iter().filter_map(|&start| {
+                let rest = self.source.as_bytes().get(start as usize..)?;
+                let length = matches!(rest.first()?, b'-' | b'0'..=b'9')
+                    .then(|| extent::length(rest).unwrap_or(rest.len()))?;
+                Some(start as usize..start as usize + length)
+            });
+            nodes.zip(texts).collect()
+        });
+        let found = numbers.binary_search_by_key(&node, |(node, _)| *node).ok();
+        found.and_then(|n| self.source.get(numbers[n].1.clone())).unwrap_or("0")
+    }
+}
+
+impl Drop for Document<'_> {
+    fn drop(&mut self) {
+        if let Some(home) = &mut self.home {
+            **home = Tape(std::mem::take(&mut self.nodes)).reset().0;
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Which element of an old list is which element of the new one, and what names an element.
+
+mod edits;
+mod labels;
+mod lists;
+mod similar_blocks;
+
+pub use edits::edits;
+pub use labels::{Label, name_by};
+pub use lists::{List, Pairing};

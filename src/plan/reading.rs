@@ -1,0 +1,51 @@
+//! What a tool asks of the plan reader.
+
+use crate::diff::DiffOptions;
+use crate::error::{Code, Error, Result};
+use crate::input::Wanted;
+use crate::row::Action;
+use crate::secrets::Policy;
+
+#[derive(Default)]
+pub struct PlanReading<'a> {
+    /// Give the changes made outside Terraform too.
+    pub drift: bool,
+    /// Give the no-ops too.
+    pub unchanged: bool,
+    /// An errored plan is no error.
+    pub allow_errored: bool,
+    /// The caller shows what the summary says, so it needs no warnings.
+    pub shows_notices: bool,
+    pub policy: Policy,
+    pub diff: DiffOptions,
+    pub rows: Rows,
+    /// Keep the attribute rows of one resource together, as one item.
+    pub whole_resources: bool,
+    /// Changes whose action fails this test may be left unparsed, and then go uncounted.
+    pub actions: Option<&'a (dyn Fn(Action) -> bool + Sync)>,
+}
+
+/// Whether rows may stand in for a plan.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Rows {
+    #[default]
+    Refused,
+    /// And so an empty input is no rows.
+    Accepted,
+    /// But an empty input might be a command that died, and is an error.
+    AtLeastOne,
+    /// But an empty input is an error as it is for a plan, since among others it would go unseen.
+    UnlessEmpty,
+}
+
+impl Rows {
+    pub(super) fn empty(self) -> Result<()> {
+        let doubt = "the input is empty, as it is both for a plan without changes and when the command \
+                     before this one has died. Give the plan itself to this tool, or add --allow-empty";
+        match self {
+            Rows::Refused | Rows::UnlessEmpty => Err(Wanted::Plan.empty()),
+            Rows::Accepted => Ok(()),
+            Rows::AtLeastOne => Err(Error::new(Code::EmptyInput, doubt)),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A resource's `attributes`: the sink of its diff. They are held as the JSON that a row has, so
+//! that writing them is one copy, with the place of each part for those who look inside.
+
+use std::borrow::Cow;
+
+use serde_json::value::RawValue;
+
+use crate::diff::{Change, Difference, Digest, Sink};
+use crate::error::{Code, Error, Result};
+use crate::json::{RawMembers, length, push_string, unquoted};
+use crate::words::Word;
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    /// The entries, each followed by a comma.
+    json: String,
+    entries: Vec<EntryPlace>,
+}
+
+#[derive(Clone)]
+struct EntryPlace {
+    /// Where the entry starts, its path ends, its old value starts and ends, and its new value ends.
+    offsets: [usize; 5],
+    change: Change,
+    forces_replacement: bool,
+    sensitive: bool,
+    digests: [Digest; 2],
+}
+
+/// One entry of `attributes`.
+#[derive(Clone, Copy)]
+pub struct AttributeView<'a> {
+    pub(super) path_json: &'a str,
+    pub change: Change,
+    /// The old value and the new one, as JSON.
+    pub values: [&'a str; 2],
+    pub forces_replacement: bool,
+    pub sensitive: bool,
+    /// Of the real values, if the diff was asked for them.
+    pub digests: [Digest; 2],
+}
+
+impl<'a> AttributeView<'a> {
+    pub fn path(&self) -> Cow<'a, str> {
+        unquoted(self.path_json).unwrap_or_default()
+    }
+
+    /// From a stored entry, of which `field` gives each field's JSON.
+    pub(super) fn of_fields(field: impl Fn(&str) -> Option<&'a str>) -> Option<AttributeView<'a>> {
+        Some(AttributeView {
+            path_json: field("path").filter(|json| unquoted(json).is_some())?,
+            change: Change::from_word(&unquoted(field("change")?)?)?,
+            values: [field("before")?, field("after")?],
+            forces_replacement: field("forces_replacement")? == "true",
+            sensitive: field("sensitive")? == "true",
+            digests: Default::default(),
+        })
+    }
+}
+
+const PATH: &str = "{\"path\":";
+const AFTER: &str = ",\"after\":";
+
+impl Attributes {
+    /// With room for those of a usual resource.
+    pub fn roomy() -> Attributes {
+        Attributes { json: String::with_capacity(8 << 10), entries: Vec::with_capacity(64) }
+    }
+
+    pub fn read_back(json: &str) -> Result<Attributes> {
+        let mut attributes = Attributes::default();
+        for entry in serde_json::from_str::<Vec<&RawValue>>(json).map_err(|_| not_a_row())? {
+            let entry = entry.get();
+            let field = |name: &str| {
+                let rest = RawMembers::find_value(entry.as_bytes(), name)?;
+                entry.get(entry.len() - rest.len()..)?.get(..length(rest)?)
+            };
+            attributes.push_view(AttributeView::of_fields(field).ok_or_else(not_a_row)?);
+        }
+        Ok(attributes)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = AttributeView<'_>> {
+        self.entries.iter().map(|entry| {
+            let EntryPlace {
+                offsets: [start, path_end, before, before_end, after_end],
+                change,
+                forces_replacement,
+                sensitive,
+                digests,
+            } = *entry;
+            let values =
+                [&self.json[before..before_end], &self.json[before_end + AFTER.len()..after_end]];
+            let path_json = &self.json[start + PATH.len()..path_end];
+            AttributeView { path_json, change, values, forces_replacement, sensitive, digests }
+        })
+    }
+
+    pub(super) fn push_json(&self, out: &mut String) {
+        out.extend(["[", self.json.strip_suffix(',').unwrap_or_default(), "]"]);
+    }
+
+    pub fn push_view(&mut self, view: AttributeView<'_>) {
+        let value = |json: &mut String, side: usize| {
+            json.push_str(view.values[side]);
+            view.sensitive
+        };
+        self.push_entry(
+            |json| json.push_str(view.path_json),
+            view.change,
+            value,
+            view.forces_replacement,
+            view.digests,
+        );
+    }
+
+    /// `push_value` writes the old value for 0 and the new one for 1, and says if it is sensitive.
+    #[inline(always)]
+    fn push_entry(
+        &mut self,
+        push_path: impl FnOnce(&mut String),
+        change: Change,
+        push_value: impl Fn(&mut String, usize) -> bool,
+        forces_replacement: bool,
+        digests: [Digest; 2],
+    ) {
+        let json = &mut self.json;
+        let start = json.len();
+        json.push_str(PATH);
+        push_path(json);
+        let path_end = json.len();
+        // A copy of a known length needs no call, so the commonest cases are spelled out.
+        match change {
+            Change::Added => json.push_str(",\"change\":\"added\",\"before\":"),
+            Change::Unknown => json.push_str(",\"change\":\"unknown\",\"before\":"),
+            _ => json.extend([",\"change\":\"", change.as_str(), "\",\"before\":"]),
+        }
+        let before = json.len();
+        let mut sensitive = push_value(json, 0);
+        let before_end = json.len();
+        json.push_str(AFTER);
+        sensitive |= push_value(json, 1);
+        let offsets = [start, path_end, before, before_end, json.len()];
+        if forces_replacement || sensitive {
+            let [forces, sensitive] =
+                [forces_replacement, sensitive].map(|flag| if flag { "true" } else { "false" });
+            json.extend([",\"forces_replacement\":", forces, ",\"sensitive\":", sensitive, "},"]);
+        } else {
+            json.push_str(",\"forces_replacement\":false,\"sensitive\":false},");
+        }
+        self.entries.push(EntryPlace { offsets, change, forces_replacement, sensitive, digests });
+    }
+}
+
+impl Sink for Attributes {
+    #[inline(always)]
+    fn push(&mut self, difference: &Difference<'_>) {
+        let &Difference { path, change, ref values, forces_replacement, hidden, digests } =
+            difference;
+        self.push_entry(
+            |json| push_string(json, path.as_str()),
+            change,
+            #[inline(always)]
+            |json, side| values[side].push_to(json) || hidden,
+            forces_replacement,
+            digests,
+        );
+    }
+
+    fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    fn truncate(&mut self, count: usize) {
+        self.json
+            .truncate(self.entries.get(count).map_or(self.json.len(), |entry| entry.offsets[0]));
+        self.entries.truncate(count);
+    }
+}
+
+pub(super) fn not_a_row() -> Error {
+    let message = "this is not a row as the tfpipe tools write it. Give their output, unedited, or a plan by itself";
+    Error::new(Code::WrongInput, message)
+}

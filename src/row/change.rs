@@ -1,0 +1,181 @@
+//! The row of kind `resource`, and how the two sides of a change fill it.
+
+use std::borrow::Cow;
+
+use super::action::{Action, ReplaceOrder, Source};
+use super::attributes::Attributes;
+use super::cell::Cell;
+use super::fields::RowKind;
+use super::masked::Masked;
+use super::object::{Identity, owned};
+use super::record::Row;
+use crate::diff::{DiffOptions, Digest, Sides, diff, digest};
+use crate::json::{Value, join};
+use crate::path::PathTree;
+use crate::secrets::{Masker, Subject, Trail};
+
+/// One changed resource or output. It borrows from its entry, unless a tool keeps it.
+#[derive(Clone)]
+pub struct ResourceChange<'a> {
+    pub identity: Identity<'a>,
+    pub source: Source,
+    pub action: Action,
+    pub actions: Cow<'static, [Cow<'static, str>]>,
+    pub reason: Option<Cow<'a, str>>,
+    pub replace_order: Option<ReplaceOrder>,
+    pub previous_address: Option<Cow<'a, str>>,
+    pub importing: bool,
+    /// Its name, group, location and id, by which people know it.
+    known_as: [Masked; 4],
+    replace_paths: Vec<Cow<'static, str>>,
+    /// Empty until somebody asks for the diff.
+    pub attributes: Attributes,
+}
+
+impl<'a> ResourceChange<'a> {
+    pub fn new(identity: Identity<'a>, source: Source, action: Action) -> ResourceChange<'a> {
+        ResourceChange {
+            identity,
+            source,
+            action,
+            actions: Cow::Borrowed(&[]),
+            reason: None,
+            replace_order: None,
+            previous_address: None,
+            importing: false,
+            known_as: [Masked::NULL; 4],
+            replace_paths: Vec::new(),
+            attributes: Attributes::default(),
+        }
+    }
+
+    pub fn into_owned(self) -> ResourceChange<'static> {
+        ResourceChange {
+            identity: self.identity.into_owned(),
+            source: self.source,
+            action: self.action,
+            actions: self.actions,
+            reason: self.reason.map(owned),
+            replace_order: self.replace_order,
+            previous_address: self.previous_address.map(owned),
+            importing: self.importing,
+            known_as: self.known_as,
+            replace_paths: self.replace_paths,
+            // A copy has no spare room.
+            attributes: self.attributes.clone(),
+        }
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        match &self.identity.name {
+            Some(name) if self.identity.mode == "output" => Subject::Output(name),
+            _ => Subject::Resource(self.identity.type_name()),
+        }
+    }
+
+    pub fn row(&self) -> Row<'_> {
+        let identity = &self.identity;
+        let head = [
+            Cell::Text(&identity.file),
+            Cell::Count(identity.document),
+            Cell::Text(self.source.as_str()),
+            Cell::Text(self.action.as_str()),
+            Cell::Texts(&self.actions),
+        ];
+        let tail = [
+            Cell::optional(&self.reason),
+            self.replace_order.map_or(Cell::NULL, |order| Cell::Text(order.as_str())),
+            Cell::Texts(&self.replace_paths),
+            Cell::optional(&self.previous_address),
+            Cell::flag(self.importing),
+            Cell::optional(&identity.deposed),
+            Cell::Attributes(&self.attributes),
+        ];
+        Row::new(
+            RowKind::Resource,
+            &[&head, &identity.cells(), &self.known_as.each_ref().map(Masked::cell), &tail],
+        )
+    }
+}
+
+/// The real values of a change, whether a plan or two states give them.
+pub struct Comparison<'a> {
+    pub masker: &'a Masker<'a>,
+    pub unknown: Option<Value<'a>>,
+    replace: Option<PathTree<'a>>,
+}
+
+impl<'a> Comparison<'a> {
+    /// Also sets the fields of `change` that people know it by, and its replace paths.
+    pub fn new(
+        change: &mut ResourceChange<'_>,
+        masker: &'a Masker<'a>,
+        unknown: Option<Value<'a>>,
+        replace_paths: Option<Value<'a>>,
+    ) -> Comparison<'a> {
+        let replace =
+            replace_paths.and_then(|paths| PathTree::new(paths.elements().map(Value::elements)));
+        if let Some((paths, tree)) = replace_paths.zip(replace.as_ref()) {
+            let trails = Trail::spell_all(paths, tree, masker);
+            change.replace_paths =
+                trails.iter().map(|trail| trail.as_str().to_owned().into()).collect();
+        }
+        if let Subject::Resource(_) = change.subject() {
+            change.known_as = known_as(masker);
+        }
+        Comparison { masker, unknown, replace }
+    }
+
+    /// Fills in the attributes of `change`.
+    pub fn diff(&self, change: &mut ResourceChange<'_>, options: DiffOptions) {
+        let [before, after] = self.masker.roots();
+        let (before, after) = match change.action {
+            Action::NoOp | Action::Import | Action::Move | Action::Forget => return,
+            // The missing side is written as null, which for an output is also a value.
+            Action::Create => (None, after),
+            Action::Delete => (before, None),
+            _ => (before, after),
+        };
+        let sides = Sides { before, after, unknown: self.unknown, replace: self.replace.as_ref() };
+        change.attributes = Attributes::roomy();
+        diff(
+            sides,
+            change.subject().root(),
+            change.action == Action::Update,
+            self.masker,
+            options,
+            &mut change.attributes,
+        );
+    }
+
+    /// The digest of all that apply would write, which includes what a replacement keeps as it was.
+    pub fn digest(&self, change: &ResourceChange<'_>) -> Digest {
+        let [before, after] = self.masker.roots().map(|root| Some(root?.value));
+        if change.action != Action::Update || matches!(change.subject(), Subject::Output(_)) {
+            return digest([after, self.unknown]);
+        }
+        digest(join([before, after]).filter_map(|(_, sides)| match sides {
+            [Some(old), Some(new)] if old.equals(new) || (old.is_blank() && new.is_blank()) => None,
+            [_, new] => Some(new),
+        }))
+    }
+}
+
+/// The name, group, location and id: the new value of each, else the old.
+fn known_as(masker: &Masker<'_>) -> [Masked; 4] {
+    let mut found = [None; 5];
+    for root in masker.roots().into_iter().flatten() {
+        let values = root.value.pick(["name", "resource_group_name", "location", "region", "id"]);
+        for (slot, value) in found.iter_mut().zip(values) {
+            if let Some(value) =
+                value.filter(|value| !value.is_blank()).map(|value| root.child(value))
+            {
+                *slot =
+                    Some(if root.is_hidden() { masker.cover(value) } else { masker.show(value) });
+            }
+        }
+    }
+    let [name, group, location, region, id] = found;
+    [name, group, location.or(region), id]
+        .map(|value| value.map_or(Masked::NULL, |value| Masked::of(value).0))
+}

@@ -1,0 +1,225 @@
+//! Which values of one object are secret, whoever says so: Terraform, a name, or `--mask`.
+//!
+//! A mark covers all that lies below it. Marks cost one byte a node, and nothing if there are none.
+
+use super::marked::{DECLARED, GUARDED, HIDDEN, Marked};
+use super::names;
+use super::search::{Found, search};
+use crate::embedded::Budget;
+use crate::json::{Value, join};
+use crate::path::{PathTree, Pattern};
+
+/// One side of a change, or one stored object, with its marks.
+pub struct Marks<'a> {
+    root: Option<Value<'a>>,
+    flags: Vec<u8>,
+}
+
+impl<'a> Marks<'a> {
+    pub fn new(root: Option<Value<'a>>) -> Marks<'a> {
+        Marks { root, flags: Vec::new() }
+    }
+
+    pub fn root(&self) -> Option<Marked<'_>> {
+        self.root.map(|value| self.marked(value))
+    }
+
+    /// The marks of an embedded document, which has only names to go by. In YAML a password of
+    /// digits is a number, so numbers count.
+    pub fn of_document(document: Option<Value<'a>>) -> Marks<'a> {
+        let mut marks = Marks::new(document);
+        for (key, value) in
+            document.into_iter().flat_map(Value::descendants).flat_map(Value::written_members)
+        {
+            if value.scalar_text().is_some_and(|text| !text.is_empty())
+                && names::is_secret(key.as_bytes())
+            {
+                marks.set(value, HIDDEN);
+            }
+        }
+        marks
+    }
+
+    /// Applies a mask such as `after_sensitive`. Where it marks something that this side lacks,
+    /// as an unknown value, the `other` side's value at that place is hidden instead.
+    pub fn declare(&mut self, mask: Option<Value<'_>>, other: &mut Marks<'_>) {
+        mask.into_iter().for_each(|mask| self.declare_below(mask, self.root, other.root, other));
+    }
+
+    /// Likewise for a mask of values that may be secret. To gain or lose such a mark is no change.
+    pub fn withhold(&mut self, mask: Option<Value<'_>>, other: &mut Marks<'_>) {
+        let mut withheld = Marks::new(self.root);
+        withheld.declare(mask, other);
+        for (node, _) in withheld.flags.iter().enumerate().filter(|&(_, &flag)| flag != 0) {
+            self.set_node(node, HIDDEN);
+        }
+    }
+
+    fn declare_below(
+        &mut self,
+        mask: Value<'_>,
+        ours: Option<Value<'_>>,
+        theirs: Option<Value<'_>>,
+        other: &mut Marks<'_>,
+    ) {
+        if !mask.holds_true() {
+            return;
+        }
+        if mask.is_true() {
+            match (ours, theirs) {
+                (Some(ours), _) => self.set(ours, HIDDEN | DECLARED),
+                (None, Some(theirs)) => other.set(theirs, HIDDEN),
+                (None, None) => {}
+            }
+        } else if let Some(ours) = ours.filter(|ours| !ours.is_null() && !same_shape(*ours, mask)) {
+            // The mark is meant for something in here, and there is no telling what.
+            self.set(ours, HIDDEN);
+        } else if mask.is_object() {
+            for (_, [mask, ours, theirs]) in join([Some(mask), ours, theirs]) {
+                mask.into_iter().for_each(|mask| self.declare_below(mask, ours, theirs, other));
+            }
+        } else {
+            let [mut ours, mut theirs] =
+                [ours, theirs].map(|list| list.into_iter().flat_map(Value::elements));
+            for mask in mask.elements() {
+                self.declare_below(mask, ours.next(), theirs.next(), other);
+            }
+        }
+    }
+
+    /// Applies a state's `sensitive_attributes`. A path that leads nowhere hides its whole attribute.
+    pub fn declare_paths(&mut self, paths: Option<Value<'_>>) {
+        // A step is `{"type": …, "value": KEY}`, and the key of a map or a list is wrapped once more.
+        fn key_of(step: Value<'_>) -> Value<'_> {
+            let value = step.get("value").unwrap_or(step);
+            value.get("value").unwrap_or(value)
+        }
+        let paths = paths.and_then(|paths| {
+            PathTree::new(paths.elements().map(|path| path.elements().map(key_of)))
+        });
+        let (Some(root), Some(paths)) = (self.root, paths) else { return };
+        if paths.ends {
+            return self.set(root, HIDDEN | DECLARED);
+        }
+        for (key, attribute) in root.written_members() {
+            if paths.keys.get(key).is_some_and(|paths| !self.follow(paths, attribute)) {
+                self.set(attribute, HIDDEN);
+            }
+        }
+    }
+
+    /// Marks where the paths end, and says whether all of them lead somewhere.
+    fn follow(&mut self, paths: &PathTree<'_>, value: Value<'_>) -> bool {
+        if paths.ends {
+            self.set(value, HIDDEN | DECLARED);
+        }
+        let members =
+            value.members().filter_map(|(key, member)| Some((paths.keys.get(key)?, member)));
+        let elements = value
+            .elements()
+            .enumerate()
+            .filter_map(|(index, element)| Some((paths.indexes.get(&index)?, element)));
+        let followed =
+            members.chain(elements).filter(|&(paths, child)| self.follow(paths, child)).count();
+        paths.ends || value.is_null() || followed == paths.keys.len() + paths.indexes.len()
+    }
+
+    /// Hides the strings whose names end like a secret's.
+    pub fn guess(&mut self, resource_type: &str) {
+        let Some(root) = self.root else { return };
+        let suspect = root.may_name_a_string(|key| names::is_secret(key.as_bytes()));
+        for object in root.descendants().take_while(|_| suspect).filter(|value| value.is_object()) {
+            for (key, value) in object.written_members() {
+                if is_named_secret(key, value) {
+                    self.set(value, HIDDEN);
+                }
+            }
+        }
+        for value in names::secrets_of(resource_type).iter().filter_map(|name| root.get(name)) {
+            self.set(value, HIDDEN);
+        }
+    }
+
+    /// Marks an output that is `flagged` as sensitive, that one of `patterns` names or, if told to
+    /// `guess`, that is named like a secret.
+    pub fn flag_output(&mut self, name: &str, flagged: bool, guess: bool, patterns: &[Pattern]) {
+        let names_it =
+            |pattern: &Pattern| pattern.matches(name) || pattern.matches(&format!("output.{name}"));
+        match self.root {
+            Some(root) if flagged => self.set(root, HIDDEN | DECLARED),
+            Some(root) if guess && is_named_secret(name, root) || patterns.iter().any(names_it) => {
+                self.set(root, HIDDEN)
+            }
+            _ => {}
+        }
+    }
+
+    /// Hides what `patterns` match, the root being at `path`.
+    pub fn hide_matches(&mut self, patterns: &[Pattern], path: &str, budget: &Budget) {
+        let Some(root) = self.root.filter(|_| !patterns.is_empty()) else { return };
+        search(root, path, patterns, budget, &mut |value, found| match found {
+            Found::Itself => self.set(value, HIDDEN),
+            Found::Inside => self.set(value, GUARDED),
+        });
+    }
+
+    /// Hides the values at these [`Value::nodes`].
+    pub fn hide_nodes(&mut self, nodes: &[usize]) {
+        nodes.iter().for_each(|&node| self.set_node(node, HIDDEN));
+    }
+
+    /// Gives a provider's unmarked copies, such as `tags_all`, the marks of what they copy.
+    pub fn inherit(&mut self, resource_type: &str) {
+        let Some(root) = self.root.filter(|_| !self.flags.is_empty()) else { return };
+        for &(original, copy) in names::copies_in(resource_type) {
+            if let [Some(original), Some(copy)] = root.pick([original, copy]) {
+                let mut projected = Vec::new();
+                self.marked(original).project(copy, &mut projected);
+                projected.into_iter().for_each(|(node, flag)| self.set_node(node, flag));
+            }
+        }
+    }
+
+    /// The text of every string and number that a mark covers.
+    pub(super) fn secrets(&self) -> Vec<&'a str> {
+        let mut secrets = Vec::new();
+        if let Some(root) = self.root.filter(|_| !self.flags.is_empty()) {
+            self.collect(root, false, &mut secrets);
+        }
+        secrets
+    }
+
+    fn collect(&self, value: Value<'a>, covered: bool, secrets: &mut Vec<&'a str>) {
+        let covered = covered || self.marked(value).is_hidden();
+        if covered || self.marked(value).holds_marks() {
+            secrets.extend(value.scalar_text().filter(|_| covered));
+            for child in value.written_members().map(|(_, member)| member).chain(value.elements()) {
+                self.collect(child, covered, secrets);
+            }
+        }
+    }
+
+    fn marked<'v>(&'v self, value: Value<'v>) -> Marked<'v> {
+        Marked { value, flags: Some(&self.flags).filter(|flags| !flags.is_empty()) }
+    }
+
+    fn set(&mut self, value: Value<'_>, flag: u8) {
+        self.set_node(value.nodes().start, flag);
+    }
+
+    fn set_node(&mut self, node: usize, flag: u8) {
+        self.flags.resize(self.root.map_or(0, |root| root.nodes().end), 0);
+        if let Some(flags) = self.flags.get_mut(node) {
+            *flags |= flag;
+        }
+    }
+}
+
+#[inline]
+fn is_named_secret(name: &str, value: Value<'_>) -> bool {
+    value.as_str().is_some_and(|text| !text.is_empty()) && names::is_secret(name.as_bytes())
+}
+
+fn same_shape(a: Value<'_>, b: Value<'_>) -> bool {
+    (a.is_object() && b.is_object()) || (a.is_array() && b.is_array())
+}

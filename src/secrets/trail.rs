@@ -1,0 +1,110 @@
+//! The path of a walk through a value, with secrets kept out of it step by step.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+
+use super::marked::Marked;
+use super::masker::Masker;
+use crate::embedded::Format;
+use crate::json::Value;
+use crate::path::{self, PathTree};
+
+pub struct Trail(String);
+
+impl Trail {
+    /// Starts at `root`: nothing for a resource, `value` for an output.
+    pub fn new(root: &'static str) -> Trail {
+        Trail(String::with_capacity(128) + root)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The place to come [`back_to`](Trail::back_to) after a step.
+    pub fn place(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn back_to(&mut self, place: usize) {
+        self.0.truncate(place);
+    }
+
+    #[inline]
+    pub fn push_key(&mut self, key: &str, masker: &Masker<'_>) {
+        // An attribute's name is never hidden: if `password` were, that would show it to be the password.
+        if self.0.is_empty() || !masker.knows_secrets {
+            path::push_key(&mut self.0, key);
+        } else {
+            path::push_key(&mut self.0, &shown(key, masker));
+        }
+    }
+
+    /// Names an element by its label if it has one, and else by its index.
+    pub fn push_element(
+        &mut self,
+        label: Option<(&'static str, &str)>,
+        index: usize,
+        masker: &Masker<'_>,
+    ) {
+        match label {
+            Some((key, name)) => path::push_label(&mut self.0, key, &shown(name, masker)),
+            None => path::push_index(&mut self.0, index),
+        }
+    }
+
+    pub fn push_document(&mut self, format: Format) {
+        self.0.push_str(format.step());
+    }
+
+    /// Spells Terraform's `replace_paths`, of which `tree` is the tree. Each stops at a marked value,
+    /// whose keys are as secret as the rest of it.
+    pub fn spell_all(paths: Value<'_>, tree: &PathTree<'_>, masker: &Masker<'_>) -> Vec<Trail> {
+        let mut stops = HashSet::default();
+        masker.roots().into_iter().flatten().for_each(|root| find_stops(tree, root, &mut stops));
+        let spell = |path: Value<'_>| {
+            let (mut trail, mut node) = (Trail::new(""), Some(tree));
+            for step in path.elements() {
+                if node.is_some_and(|node| stops.contains(&std::ptr::from_ref(node).addr())) {
+                    break;
+                } else if let Some(key) = step.as_str() {
+                    trail.push_key(key, masker);
+                    node = node.and_then(|node| node.keys.get(key));
+                } else if let Some(index) = step.as_index() {
+                    trail.push_element(None, index, masker);
+                    node = node.and_then(|node| node.indexes.get(&index));
+                } else {
+                    break;
+                }
+            }
+            trail
+        };
+        paths.elements().map(spell).collect()
+    }
+
+    /// Whether `--mask` names the path as it is spelled here.
+    #[inline]
+    pub fn is_masked(&self, masker: &Masker<'_>) -> bool {
+        !self.0.is_empty() && masker.policy.paths.iter().any(|pattern| pattern.matches(&self.0))
+    }
+}
+
+/// Adds the address of each node of `tree` at which `marked` is hidden.
+fn find_stops(tree: &PathTree<'_>, marked: Marked<'_>, stops: &mut HashSet<usize>) {
+    if marked.is_hidden() {
+        stops.insert(std::ptr::from_ref(tree).addr());
+    } else if marked.holds_marks() {
+        let members =
+            marked.value.written_members().map(|(key, member)| (tree.keys.get(key), member));
+        let elements =
+            marked.value.elements().enumerate().map(|(index, it)| (tree.indexes.get(&index), it));
+        for (below, child) in members.chain(elements) {
+            below.into_iter().for_each(|below| find_stops(below, marked.child(child), stops));
+        }
+    }
+}
+
+fn shown<'t>(text: &'t str, masker: &Masker<'_>) -> Cow<'t, str> {
+    if masker.policy.reveal { Cow::Borrowed(text) } else { masker.without_copies(text) }
+}

@@ -1,0 +1,146 @@
+//! Outputs as they are meant: raw, as rows, or in another program's format.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+
+use crate::cli::{self, Answer, ExportFlags, MaskFlags, Session, SourceFlags};
+use crate::error::{Result, usage};
+use crate::outputs::Target;
+use crate::row::{Output, RowKind};
+use crate::state::{Contents, StateReading, Stored};
+use crate::write::{Format, Writer};
+
+/// Print Terraform or OpenTofu outputs with no quotes added, or export them
+///
+/// With a NAME, prints the bytes of `terraform output -raw`, secret or not. With --all or no
+/// argument, writes a row for each output. With an export --format, every value reaches its
+/// reader byte for byte, or the tool fails and names the output.
+#[derive(Parser)]
+#[command(name = "tfout-raw", after_help = EXAMPLES, override_usage = USAGE)]
+struct Flags {
+    /// An output's NAME, which may go on as a path; then, or with --all or --format, a SOURCE:
+    /// `output -json`, a state, a working directory or a URL [default: stdin]
+    #[arg(value_name = "NAME|SOURCE")]
+    arguments: Vec<PathBuf>,
+
+    /// One row for each output, with secrets masked
+    #[arg(long)]
+    all: bool,
+
+    /// How to write all the outputs [default: ndjson]
+    #[arg(long, value_enum)]
+    format: Option<Layout>,
+
+    /// Only these fields of a row, in this order
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    fields: Vec<String>,
+
+    /// Write secrets too
+    #[arg(long)]
+    show_sensitive: bool,
+
+    #[command(flatten)]
+    mask: MaskFlags,
+
+    #[command(flatten)]
+    export: ExportFlags,
+
+    #[command(flatten)]
+    source: SourceFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Layout {
+    Ndjson,
+    Csv,
+    Sh,
+    Dotenv,
+    Github,
+    K8sSecret,
+    K8sConfigmap,
+}
+
+const USAGE: &str = "\
+tfout-raw [OPTIONS] NAME [SOURCE]
+       tfout-raw [OPTIONS] --all [SOURCE]...
+       tfout-raw [OPTIONS] --format FORMAT [SOURCE]";
+
+const EXAMPLES: &str = r#"Examples:
+  tfout-raw 'db.ports[0]' terraform.tfstate
+  eval "$(terraform output -json | tfout-raw --format sh --upper)"
+  tfout-raw --format k8s-secret --name app . | kubectl apply -f -"#;
+
+fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
+    let target = match flags.format {
+        None if !flags.all && !flags.arguments.is_empty() => return one(&flags, session),
+        None | Some(Layout::Ndjson) => return rows(&flags, Format::Ndjson, session),
+        Some(Layout::Csv) => return rows(&flags, Format::Csv, session),
+        Some(Layout::Sh) => Target::Sh,
+        Some(Layout::Dotenv) => Target::Dotenv,
+        Some(Layout::Github) => Target::Github,
+        Some(Layout::K8sSecret) => Target::Secret,
+        Some(Layout::K8sConfigmap) => Target::ConfigMap,
+    };
+    flags.export.check(&flags.arguments)?;
+    let inputs = flags.source.inputs(&flags.arguments);
+    let outputs = session.gather_states(inputs, &flags.options(true), whole)?;
+    let Some(outputs) = outputs else { return Ok(Answer::No) };
+    flags.export.export(target, &outputs, flags.show_sensitive, session)
+}
+
+impl Flags {
+    fn options(&self, reveal: bool) -> StateReading<'static> {
+        StateReading {
+            contents: Contents::Outputs,
+            policy: self.mask.policy(reveal),
+            repeats: None,
+        }
+    }
+}
+
+fn whole(stored: Stored<'_>) -> Option<Output> {
+    stored.output()?.at(&[])
+}
+
+fn one(flags: &Flags, session: &mut Session) -> Result<Answer> {
+    if flags.export.names_keys() || flags.export.chooses() || !flags.fields.is_empty() {
+        return Err(usage("with a NAME there is one value and no key. To export, add --format"));
+    }
+    flags.export.check(&flags.arguments[1..])?;
+    let inputs = flags.source.inputs(&flags.arguments[1..]);
+    match session.output(&flags.arguments[0].to_string_lossy(), inputs, &flags.options(true))? {
+        Some(text) => flags.export.write(&text, session),
+        None => Ok(Answer::No),
+    }
+}
+
+fn rows(flags: &Flags, format: Format, session: &mut Session) -> Result<Answer> {
+    if flags.export.names_keys() || flags.export.output.is_some() {
+        return Err(usage(
+            "--prefix, --upper, --name, --namespace and -o need an export --format, such as sh",
+        ));
+    }
+    let writer = Writer { format, fields: flags.fields.clone(), per_attribute: false };
+    session.start_rows(&writer, Some(writer.header(RowKind::Output, &[])))?;
+    let (choice, mut names) = (flags.export.choice(), Vec::new());
+    session.each_of_states(
+        flags.source.inputs(&flags.arguments),
+        &flags.options(flags.show_sensitive),
+        whole,
+        |session, outputs| {
+            names.extend(outputs.iter().map(|output| output.name.clone()));
+            let chosen = choice.choose(&outputs);
+            chosen.iter().try_for_each(|chosen| session.emit_row(&writer, &chosen.output.row()))
+        },
+    )?;
+    let lacking =
+        choice.lacking(names.iter().map(String::as_str)).filter(|_| !session.has_failed());
+    Ok(lacking.map_or(Answer::Yes, |why| session.refuse(&why)))
+}
+
+/// Runs the tool on the process's arguments.
+pub fn main() -> ExitCode {
+    cli::main(run)
+}

@@ -1,0 +1,73 @@
+//! Compares two plans.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{self, Answer, DiffFlags, RowFlags, Session};
+use crate::compare::{Changes, PlanDiff, STATUS};
+use crate::error::{Result, usage};
+use crate::input::plans;
+use crate::row::RowKind;
+
+/// Is this still the plan that was approved? Exit 1 and list the differences if not
+///
+/// Order and timestamps do not count. Actions, values, import targets, previous addresses and
+/// secrets do, and secrets are not shown. A change that differs gives one row from each plan.
+#[derive(Parser)]
+#[command(name = "tfplan-diff", after_help = EXAMPLES)]
+struct Flags {
+    /// The plan that was approved, a directory of plans, or - for stdin
+    old: PathBuf,
+
+    /// The plan to apply; of two directories, plans pair by their relative paths
+    new: PathBuf,
+
+    #[command(flatten)]
+    diff: DiffFlags,
+
+    #[command(flatten)]
+    output: RowFlags,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  terraform show -json tfplan | tfplan-diff approved.json - && terraform apply tfplan
+  tfplan-diff approved/ current/ | tfplan-view";
+
+fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
+    let writer = flags.output.writer(false);
+    session.start_rows(&writer, Some(writer.header(RowKind::Attribute, &STATUS)))?;
+    session.outlive_reader();
+    if flags.old.exists() && flags.new.exists() && flags.old.is_dir() != flags.new.is_dir() {
+        return Err(usage("give two plans or two directories, not one of each"));
+    }
+    let options = flags.diff.with_digests();
+    let (mut old, mut new) = (Changes::default(), Changes::default());
+    for (changes, path) in [(&mut old, &flags.old), (&mut new, &flags.new)] {
+        session.read_plans(
+            plans(std::slice::from_ref(path)),
+            &options,
+            Changes::collect,
+            |_, part| {
+                changes.take(part);
+                Ok(())
+            },
+        )?;
+    }
+    if session.has_failed() {
+        return Ok(Answer::No);
+    }
+    let diff = PlanDiff { sides: [(&old, &flags.old), (&new, &flags.new)] };
+    diff.rows(|row| session.emit_row(&writer, row))?;
+    if diff.invocations_differ() {
+        return Ok(session.refuse("the plans invoke different actions, which no row shows"));
+    }
+    Ok(Answer::no_if(session.rows > 0))
+}
+
+/// Runs the tool on the process's arguments.
+pub fn main() -> ExitCode {
+    cli::main(run)
+}

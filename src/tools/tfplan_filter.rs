@@ -1,0 +1,123 @@
+//! Selects rows, prints fields of them, and gates on them.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{self, Answer, PlanFlags, RowFlags, SelectorFlags, Session};
+use crate::engine::Part;
+use crate::error::Result;
+use crate::input::plans;
+use crate::plan::{Item, Rows};
+use crate::write::{Chunk, Format, Template};
+
+/// Select changes from plans or rows, print them for xargs, or fail on them
+///
+/// Different selectors must all hold; of one that is repeated, any. In a pattern `*` and `?` are
+/// wildcards and all else is literal. A row that passes whole passes byte for byte.
+#[derive(Parser)]
+#[command(name = "tfplan-filter", after_help = EXAMPLES)]
+struct Flags {
+    /// Plan JSON, a directory of plans, or the rows of any tfpipe tool [default: stdin]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+
+    #[command(flatten)]
+    select: SelectorFlags,
+
+    #[command(flatten)]
+    output: RowFlags,
+
+    /// One row for each changed attribute
+    #[arg(short, long, help_heading = "Output")]
+    attributes: bool,
+
+    /// Only the number of rows
+    #[arg(short, long, conflicts_with_all = ["format", "fields", "print"], help_heading = "Output")]
+    count: bool,
+
+    /// A plain line for each row: a field, or a template such as -target={address}
+    #[arg(long, value_name = "FIELD", value_parser = Template::new, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["format", "fields"], help_heading = "Output")]
+    print: Option<Template>,
+
+    /// End each of those lines with NUL, for xargs -0
+    #[arg(short = '0', long, requires = "print", help_heading = "Output")]
+    null: bool,
+
+    /// Exit 1 if any row is left
+    #[arg(long, help_heading = "Gates")]
+    deny: bool,
+
+    /// Exit 1 if no row is left
+    #[arg(long, conflicts_with = "deny", help_heading = "Gates")]
+    require: bool,
+
+    /// Let empty input pass --deny, though the command before may have died
+    #[arg(long, help_heading = "Gates")]
+    allow_empty: bool,
+
+    #[command(flatten)]
+    plan: PlanFlags,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  tfplan-filter --destroys --print address plan.json
+  tfplan-filter --forces-replacement -a --print '{address} {path}' plan.json
+  tfplan-filter --ignore tags --ignore tags_all --deny plan.json";
+
+fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
+    let mut writer = flags.output.writer(flags.attributes);
+    match flags.print {
+        Some(template) => {
+            writer.format = Format::Print(template, if flags.null { '\0' } else { '\n' })
+        }
+        None if flags.count => writer.format = Format::Count,
+        None => {}
+    }
+    session.start_rows(&writer, None)?;
+    if flags.deny || flags.require {
+        session.outlive_reader();
+    }
+
+    let (mut options, summary) = (flags.plan.options(), flags.plan.summary);
+    let selector = flags.select.selector(&mut options);
+    let may_select = |action| selector.rows.may_select(action);
+    if summary {
+        options.rows = Rows::Refused;
+    } else {
+        options.actions = Some(&may_select);
+        if flags.deny && !flags.allow_empty {
+            options.rows = Rows::AtLeastOne;
+        }
+    }
+    let shows_attributes = writer.shows_attributes();
+    let sift = |chunk: &mut Chunk, item: Item<'_>| {
+        chunk.ignored += selector.sift(item, shows_attributes, |row| writer.push(chunk, row))?;
+        Ok(())
+    };
+    session.read_plans(
+        plans(&flags.inputs),
+        &options,
+        |chunk, item| if summary { Ok(()) } else { sift(chunk, item) },
+        |session, part| match part {
+            Part::Batch(chunk) => session.emit(chunk),
+            Part::End(plan) if summary => {
+                let mut chunk = Chunk::default();
+                sift(&mut chunk, Item::Rows(vec![plan.row()]))?;
+                session.emit(chunk)
+            }
+            // A field that is misspelled is an error even if no row was left to show it.
+            Part::End(_) => writer.header(writer.change_kind(), &[]).map(drop),
+        },
+    )?;
+    session.end_rows(&writer)?;
+    Ok(Answer::no_if(if session.rows > 0 { flags.deny } else { flags.require }))
+}
+
+/// Runs the tool on the process's arguments.
+pub fn main() -> ExitCode {
+    cli::main(run)
+}

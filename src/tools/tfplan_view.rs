@@ -1,0 +1,140 @@
+//! Shows plans to people: in a terminal, as Markdown, as HTML or as CSV.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{self, Answer, DiffFlags, ReportFlags, SelectorFlags, Session};
+use crate::engine::Part;
+use crate::error::Result;
+use crate::input::plans;
+use crate::plan::{Item, Rows};
+use crate::report::{Collector, Report, Scope};
+use crate::row::{RowKind, Source};
+use crate::write::{Chunk, Format, Writer};
+
+/// Show a plan to someone who must approve it: in a terminal, as Markdown or as HTML
+///
+/// Notices come first, then Terraform's summary line, then what is destroyed and why, and last
+/// what changed outside Terraform. Resources with the same change are one group, and creates and
+/// deletes are folded to their main attributes. Sensitive values are never shown.
+///
+/// A plan that failed is shown with a notice, and the status is 0. If an input cannot be read the
+/// status is 2, and a report of the other plans says at its top that it is not whole.
+#[derive(Parser)]
+#[command(name = "tfplan-view", after_help = EXAMPLES)]
+struct Flags {
+    /// Plan JSON, a directory of plans, or resource or attribute rows [default: stdin]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+
+    #[command(flatten)]
+    reports: ReportFlags,
+
+    /// The report's heading
+    #[arg(long, value_name = "TEXT", help_heading = "Output")]
+    title: Option<String>,
+
+    /// Fold nothing: every attribute, and every value whole
+    #[arg(long, help_heading = "Output")]
+    full: bool,
+
+    /// With --csv or --pass, one row for each changed attribute
+    #[arg(short, long, help_heading = "Output")]
+    attributes: bool,
+
+    #[command(flatten)]
+    select: SelectorFlags,
+
+    /// Add the resources and outputs that do not change
+    #[arg(long, help_heading = "Reading plans")]
+    unchanged: bool,
+
+    /// With --pass, pass on the drift too. Reports always have it
+    #[arg(long, help_heading = "Reading plans")]
+    drift: bool,
+
+    #[command(flatten, next_help_heading = "Reading plans")]
+    diff: DiffFlags,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  terraform show -json tfplan | tfplan-view
+  tfplan-view --destroys --full plan.json
+  tfplan-view --markdown comment.md --html report.html stacks/";
+
+/// What a worker makes of a batch.
+#[derive(Default)]
+struct Batch {
+    collector: Collector,
+    csv: Chunk,
+    passed: Chunk,
+}
+
+fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
+    let reports = &flags.reports;
+    reports.check(&flags.inputs)?;
+    let rows = Writer { per_attribute: flags.attributes, ..Writer::default() };
+    let table = Writer { format: Format::Csv, ..rows.clone() };
+    if reports.pass {
+        session.start_rows(&rows, None)?;
+        session.outlive_reader();
+    }
+
+    let mut options = flags.diff.options();
+    (options.unchanged, options.drift) = (flags.unchanged, flags.drift);
+    let selector = flags.select.selector(&mut options);
+    // A gate further down the pipe would take drift for a planned change.
+    let passes_drift = std::mem::replace(&mut options.drift, true);
+    (options.allow_errored, options.shows_notices) = (true, reports.shows_view());
+
+    let inputs = plans(&flags.inputs);
+    if inputs.len() > 1 {
+        options.rows = Rows::UnlessEmpty;
+    }
+
+    let work = |batch: &mut Batch, item: Item<'_>| {
+        let is_drift =
+            matches!(&item, Item::Planned(planned) if planned.change.source == Source::Drift);
+        let passes = reports.pass && (passes_drift || !is_drift);
+        batch.collector.sift(item, &selector, |row| {
+            if reports.csv.is_some() && row.kind() != Some(RowKind::Summary) {
+                table.push(&mut batch.csv, row)?;
+            }
+            if passes { rows.push(&mut batch.passed, row) } else { Ok(()) }
+        })
+    };
+    let (mut collector, mut csv) = (Collector::default(), Chunk::default());
+    session.read_plans(inputs, &options, work, |session, part| match part {
+        Part::Batch(batch) => {
+            collector.add(batch.collector);
+            csv.append(batch.csv)?;
+            session.emit(batch.passed)
+        }
+        Part::End(plan) => {
+            session.pass_on_errored(&plan)?;
+            collector.plans.push(plan);
+            Ok(())
+        }
+    })?;
+    if session.has_failed() && collector.plans.is_empty() {
+        return Ok(Answer::Yes);
+    }
+
+    let scope = Scope {
+        title: flags.title,
+        selectors: flags.select.describe(),
+        // Attributes that were asked for are not folded away.
+        full: flags.full || !selector.attributes.is_empty(),
+        failures: session.failures().to_vec(),
+    };
+    reports.publish(&Report::new(collector, scope), &table.table(csv)?, session)?;
+    Ok(Answer::Yes)
+}
+
+/// Runs the tool on the process's arguments.
+pub fn main() -> ExitCode {
+    cli::main(run)
+}
