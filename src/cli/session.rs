@@ -113,7 +113,7 @@ impl Session {
             self.print(&Chunk::header_line(&header, self.header.as_deref())?)?;
             self.header = Some(header);
         }
-        self.print(&chunk.text)
+        self.print(&chunk.text).map(|()| Chunk::recycle(chunk.text))
     }
 
     pub fn emit_row(&mut self, writer: &Writer, row: &Row<'_>) -> Result<()> {

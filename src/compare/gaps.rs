@@ -61,10 +61,10 @@ impl Gaps {
         descend(&masker, &mut |trail, value, _| {
             let shown = || Masked::of(masker.show(value)).0;
             if value.is_hidden() {
-                self.marked.insert((family.clone(), shape_of(trail.as_str())));
+                self.marked.insert((family.clone(), shape_of(&trail.text())));
             }
             if !value.value.is_blank() {
-                let shape = shape_of(trail.as_str());
+                let shape = shape_of(&trail.text());
                 if set.insert(shape.clone()) {
                     values.entry(shape).or_insert_with(|| (0, shown())).0 += 1;
                 }

@@ -105,7 +105,9 @@ fn starts_like_base64(text: &str) -> bool {
     const NOT_A_DIGIT: ByteSet = ByteSet::not_alphanumeric_or(b"+/=");
     let Some(start) = text.as_bytes().first_chunk::<MIN_BASE64>() else { return false };
     let mut bytes = [b' '; MIN_BASE64];
-    !NOT_A_DIGIT.meets(text.as_bytes())
+    // From `g` to `v` the first digit gives a byte that only continues a character, which rules out most words.
+    !(b'g'..=b'v').contains(&start[0])
+        && !NOT_A_DIGIT.meets(text.as_bytes())
         && STANDARD.decode_slice(start, &mut bytes).is_ok_and(|length| {
             bytes.starts_with(GZIP)
                 || str::from_utf8(&bytes[..length])

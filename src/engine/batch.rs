@@ -4,7 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::format::{Entry, Event, Format, Origin, Part};
+use super::spares::Spares;
 use crate::error::{Code, Result};
+
+static SPARES: Spares<Vec<u8>> = Spares::new();
 
 pub struct Batch<F: Format, Done> {
     /// The entries, end to end.
@@ -24,12 +27,21 @@ pub enum Step<F: Format, Done> {
 pub type Outcomes<F, Done> = Vec<(usize, Result<Event<Done, <F as Format>::End>>)>;
 
 impl<F: Format, Done: Default> Batch<F, Done> {
-    pub fn new(capacity: usize) -> Batch<F, Done> {
-        Batch { bytes: Vec::with_capacity(capacity), steps: Vec::new() }
+    pub fn new() -> Batch<F, Done> {
+        Batch { bytes: Vec::new(), steps: Vec::new() }
+    }
+
+    /// Copies an entry in, and gives its place.
+    pub fn store(&mut self, entry: &[u8]) -> Range<usize> {
+        if self.bytes.capacity() == 0 {
+            self.bytes = SPARES.take();
+        }
+        self.bytes.extend_from_slice(entry);
+        self.bytes.len() - entry.len()..self.bytes.len()
     }
 
     pub fn work(
-        self,
+        mut self,
         work: impl Fn(&mut Done, Entry<'_, F::Section>) -> Result<()>,
     ) -> Outcomes<F, Done> {
         let mut outcomes = Vec::with_capacity(self.steps.len());
@@ -58,6 +70,8 @@ impl<F: Format, Done: Default> Batch<F, Done> {
             outcomes.push((input, Ok(Event::Part(Part::Batch(done)))));
             outcomes.extend(fault.map(|fault| (input, fault)));
         }
+        self.bytes.clear();
+        SPARES.give_back(self.bytes.capacity(), self.bytes);
         outcomes
     }
 }

@@ -32,7 +32,7 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
     pub fn new(queue: &'q mut dyn Queue<Batch<F, Done>>) -> Self {
         Feeder {
             queue,
-            batch: Batch::new(0),
+            batch: Batch::new(),
             input: 0,
             origin: Arc::default(),
             discovered: false,
@@ -131,7 +131,7 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
         if self.batch.steps.is_empty() {
             return Ok(());
         }
-        let batch = std::mem::replace(&mut self.batch, Batch::new(BATCH));
+        let batch = std::mem::replace(&mut self.batch, Batch::new());
         let weight = batch.bytes.len();
         self.queue.submit(batch, weight).inspect_err(|_| self.halted = true)
     }
@@ -155,9 +155,7 @@ impl<F: Format, Done: Default> Feed<F> for Feeder<'_, F, Done> {
         if self.batch.bytes.len() + piece.bytes.len() > BATCH {
             self.flush()?;
         }
-        let start = self.batch.bytes.len();
-        self.batch.bytes.extend_from_slice(piece.bytes);
-        let entry = (section, start..self.batch.bytes.len(), piece.offset);
+        let entry = (section, self.batch.store(piece.bytes), piece.offset);
         match self.batch.steps.last_mut() {
             Some((_, Step::Entries(origin, entries))) if Arc::ptr_eq(origin, &self.origin) => {
                 entries.push(entry)

@@ -8,9 +8,11 @@ mod batch;
 mod feeder;
 mod format;
 mod parallel;
+mod spares;
 
 pub use format::{Entry, Event, Feed, Format, Origin, Part};
 pub use parallel::threads;
+pub use spares::Spares;
 
 use crate::error::Result;
 use crate::input::Input;

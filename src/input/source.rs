@@ -63,7 +63,11 @@ impl Input {
 
     /// The bytes as UTF-8, whether they were saved as that, with a BOM or not, or as UTF-16 with one.
     pub fn open_text(self) -> Result<impl Read> {
-        Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(self.open()?))
+        // Only UTF-16 passes through this buffer, and every input pays for clearing it.
+        Ok(DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build_with_buffer(self.open()?, vec![0; 2 << 10])?)
     }
 
     pub fn open(self) -> Result<Bytes> {

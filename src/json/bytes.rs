@@ -2,6 +2,8 @@
 //!
 //! Names and values are mostly shorter than a vector, where a search spends its time setting up.
 
+use super::scan::needing_escapes;
+
 /// A set of bytes, as a table: 1 for each member.
 pub struct ByteSet([u8; 256]);
 
@@ -34,50 +36,30 @@ impl ByteSet {
     }
 }
 
-const ONES: u64 = 0x0101_0101_0101_0101;
-
-/// A word whose lowest bit lies in the first byte of `word` that is less than `bound`, if any is.
-#[inline(always)]
-fn below(word: u64, bound: u8) -> u64 {
-    word.wrapping_sub(ONES * u64::from(bound)) & !word & (ONES << 7)
-}
-
-/// Likewise for the first quote or backslash.
-#[inline(always)]
-fn quoting(word: u64) -> u64 {
-    below(word ^ (ONES * u64::from(b'"')), 1) | below(word ^ (ONES * u64::from(b'\\')), 1)
-}
-
 /// The position of the first byte that JSON writes with a backslash.
 #[inline(always)]
 pub fn first_escaped(bytes: &[u8]) -> Option<usize> {
-    let Some(last) = bytes.last_chunk() else {
+    let found =
+        |start: usize, bits: u32| (bits != 0).then(|| start + bits.trailing_zeros() as usize);
+    if let Some(last) = bytes.last_chunk() {
+        for (number, chunk) in bytes.as_chunks().0.iter().enumerate() {
+            if let Some(position) = found(16 * number, needing_escapes(chunk)) {
+                return Some(position);
+            }
+        }
+        return found(bytes.len() - 16, needing_escapes(last));
+    }
+    // The two ends of a short string cover all of it, and fit in one vector.
+    let (ends, half) = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk())
+    {
+        (u128::from(u64::from_le_bytes(*first)) | u128::from(u64::from_le_bytes(*last)) << 64, 8)
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        (u128::from(u32::from_le_bytes(*first)) | u128::from(u32::from_le_bytes(*last)) << 64, 4)
+    } else {
         return bytes.iter().position(|byte| matches!(byte, ..0x20 | b'"' | b'\\'));
     };
-    let find = |start: usize, word: &[u8; 8]| {
-        let word = u64::from_le_bytes(*word);
-        let found = quoting(word) | below(word, 0x20);
-        (found != 0).then(|| start + found.trailing_zeros() as usize / 8)
-    };
-    let mut words = bytes.as_chunks().0.iter().enumerate();
-    words.find_map(|(number, word)| find(8 * number, word)).or_else(|| find(bytes.len() - 8, last))
-}
-
-/// The position of the first quote or backslash.
-#[inline]
-pub fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
-    /// Past this many bytes a call to memchr pays for itself.
-    const SHORT: usize = 24;
-    let Some(start) = bytes.first_chunk::<SHORT>() else {
-        return memchr::memchr2(b'"', b'\\', bytes);
-    };
-    for (number, word) in start.as_chunks().0.iter().enumerate() {
-        let found = quoting(u64::from_le_bytes(*word));
-        if found != 0 {
-            return Some(8 * number + found.trailing_zeros() as usize / 8);
-        }
-    }
-    memchr::memchr2(b'"', b'\\', &bytes[SHORT..]).map(|position| SHORT + position)
+    let (bits, used) = (needing_escapes(&ends.to_le_bytes()), (1 << half) - 1);
+    found(0, bits & used | (bits >> 8 & used) << (bytes.len() - half))
 }
 
 #[cfg(test)]
@@ -91,13 +73,13 @@ mod tests {
         {
             let mut bytes = vec![filler; length];
             assert!(!others.meets(&bytes));
-            assert_eq!((quote_or_backslash(&bytes), first_escaped(&bytes)), (None, None));
+            assert_eq!(first_escaped(&bytes), None);
             for (position, byte) in (0..length).flat_map(|at| b"\"\\\0\x1f".map(|byte| (at, byte)))
             {
                 bytes[position] = byte;
                 assert!(others.meets(&bytes), "{position} of {length}");
                 assert_eq!(first_escaped(&bytes), Some(position));
-                assert_eq!(quote_or_backslash(&bytes), (byte >= b' ').then_some(position));
+
                 bytes[position] = filler;
             }
         }

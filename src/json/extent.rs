@@ -1,6 +1,6 @@
 //! Finds where a value of any type ends, without reading it.
 
-use super::bytes::quote_or_backslash;
+use super::bytes::first_escaped;
 use super::scan::Scanner;
 
 /// A value whose first byte has been seen. The rest may be fed in pieces.
@@ -35,15 +35,16 @@ impl Extent {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn string_end(escaped: &mut bool, bytes: &[u8]) -> Option<usize> {
     let mut position = usize::from(*escaped);
-    while let Some(distance) = quote_or_backslash(bytes.get(position..).unwrap_or_default()) {
+    while let Some(distance) = first_escaped(bytes.get(position..).unwrap_or_default()) {
         position += distance;
-        if bytes[position] == b'"' {
-            return Some(position + 1);
+        match bytes[position] {
+            b'"' => return Some(position + 1),
+            b'\\' => position += 2,
+            _ => position += 1,
         }
-        position += 2;
     }
     *escaped = position > bytes.len();
     None
@@ -52,8 +53,12 @@ fn string_end(escaped: &mut bool, bytes: &[u8]) -> Option<usize> {
 /// The length of the value that `bytes` starts with, if it is all there.
 #[inline]
 pub fn length(bytes: &[u8]) -> Option<usize> {
-    if let [b'{', b'}', ..] | [b'[', b']', ..] = bytes {
-        return Some(2);
+    match bytes {
+        [b'"', rest @ ..] => return Some(1 + string_end(&mut false, rest)?),
+        [b'{', b'}', ..] | [b'[', b']', ..] => return Some(2),
+        [b'n', b'u', b'l', b'l', b',', ..] | [b't', b'r', b'u', b'e', b',', ..] => return Some(4),
+        [b'f', b'a', b'l', b's', b'e', b',', ..] => return Some(5),
+        _ => {}
     }
     let (&first, rest) = bytes.split_first()?;
     Some(1 + Extent::after(first)?.find_end(rest)?)
@@ -96,13 +101,16 @@ impl<'a> RawMembers<'a> {
         RawMembers::new(object).find(|(name, _)| *name == key.as_bytes()).map(|(_, rest)| rest)
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass(&mut self, punctuation: u8) -> Option<()> {
-        self.rest = self.rest.trim_ascii_start().strip_prefix(&[punctuation])?.trim_ascii_start();
+        self.rest = match self.rest {
+            [first, next, ..] if *first == punctuation && *next > b' ' => &self.rest[1..],
+            spaced => spaced.trim_ascii_start().strip_prefix(&[punctuation])?.trim_ascii_start(),
+        };
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_key(&mut self) -> Option<&'a [u8]> {
         let inside = self.rest.strip_prefix(b"\"")?;
         let (key, rest) = inside.split_at(string_end(&mut false, inside)? - 1);

@@ -19,7 +19,8 @@ pub use extent::{RawMembers, length, on_one_line};
 pub use number::Number;
 pub use parse::{MAX_DEPTH, Parser, check_utf8, invalid_entry, repeated_key};
 pub use split::{OwnedPiece, Piece, Splitter};
-pub use value::{Kind, Value, join};
+pub use value::{Kind, Value, join, order};
 pub use write::{
-    escape_line_separators, push_list, push_parsed, push_string, push_value, quoted, unquoted,
+    escape_line_separators, push_escaped, push_list, push_parsed, push_string, push_value, quoted,
+    unquoted,
 };

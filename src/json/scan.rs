@@ -4,8 +4,7 @@
 //! arithmetic on them drops escaped quotes and whatever lies inside strings, and what remains is
 //! counted. Nothing else is checked, not even that `[` is closed by `]`.
 //!
-//! The arithmetic costs more than the masks do, so AVX-512 is no faster than AVX2.
-//!
+
 //! This is the only file with `unsafe`. [`Scanner::plain`] is the twin that the others must match.
 
 const BLOCK: usize = 64;
@@ -34,13 +33,23 @@ impl Scanner {
     /// How many of `bytes` belong to the container, if it closes among them.
     pub fn find_end(&mut self, bytes: &[u8]) -> Option<usize> {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("pclmulqdq")
-            && is_x86_feature_detected!("popcnt")
-            && is_x86_feature_detected!("bmi1")
+        if is_x86_feature_detected!("avx512vbmi2")
+            && is_x86_feature_detected!("avx512bw")
+            && x86::has_basics()
         {
-            // SAFETY: the processor has every feature that `avx2::find_end` enables.
-            return unsafe { avx2::find_end(self, bytes) };
+            // SAFETY: the processor has every feature that `x86::find_end_avx512` enables. It has VBMI2
+            // too, which leaves out the early processors that slow their clock for AVX-512.
+            return unsafe { x86::find_end_avx512(self, bytes) };
+        }
+        self.narrow(bytes)
+    }
+
+    /// [`Scanner::find_end`] with vectors of at most 32 bytes.
+    fn narrow(&mut self, bytes: &[u8]) -> Option<usize> {
+        #[cfg(target_arch = "x86_64")]
+        if x86::has_basics() {
+            // SAFETY: the processor has every feature that `x86::find_end` enables.
+            return unsafe { x86::find_end(self, bytes) };
         }
         #[cfg(target_arch = "aarch64")]
         if std::arch::is_aarch64_feature_detected!("neon") {
@@ -101,14 +110,31 @@ impl Scanner {
     }
 }
 
+/// One bit for each of 16 bytes that JSON writes with a backslash, the first byte lowest.
+#[inline(always)]
+pub fn needing_escapes(bytes: &[u8; 16]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE2.
+    return unsafe { x86::needing_escapes(bytes) };
+    #[cfg(not(target_arch = "x86_64"))]
+    needing_escapes_plain(bytes)
+}
+
+#[cfg(any(test, not(target_arch = "x86_64")))]
+#[inline(always)]
+fn needing_escapes_plain(bytes: &[u8; 16]) -> u32 {
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |bits, byte| bits << 1 | u32::from(matches!(byte, ..0x20 | b'"' | b'\\')))
+}
+
 /// The bytes that follow a run of backslashes of odd length. `carry` is 1 if the next block's
 /// first byte does.
 #[inline(always)]
 fn escaped_bytes(backslashes: u64, carry: &mut u64) -> u64 {
     const EVEN: u64 = 0x5555_5555_5555_5555;
-    if backslashes == 0 {
-        return std::mem::take(carry);
-    }
+
     let backslashes = backslashes & !*carry;
     let starts = backslashes & !(backslashes << 1);
     // Adding a run's first bit to the run leaves one bit, just past its end. The run is odd
@@ -173,10 +199,48 @@ fn classify_words(block: &[u8; BLOCK]) -> Classes {
 }
 
 #[cfg(target_arch = "x86_64")]
-mod avx2 {
+mod x86 {
     use std::arch::x86_64::*;
 
     use super::{BLOCK, CURLY, Classes, Scanner};
+
+    #[inline]
+    pub fn has_basics() -> bool {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("pclmulqdq")
+            && is_x86_feature_detected!("popcnt")
+            && is_x86_feature_detected!("bmi1")
+    }
+
+    #[inline]
+    #[target_feature(enable = "sse2")]
+    pub fn needing_escapes(bytes: &[u8; 16]) -> u32 {
+        // SAFETY: the load covers the 16 bytes exactly, and needs no alignment.
+        let bytes = unsafe { _mm_loadu_si128(bytes.as_ptr().cast()) };
+        let equal = |byte: u8| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte.cast_signed()));
+        let controls = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(0x1f)), bytes);
+        _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(equal(b'"'), equal(b'\\')), controls))
+            .cast_unsigned()
+    }
+
+    #[target_feature(enable = "avx512bw,pclmulqdq,popcnt,bmi1")]
+    pub fn find_end_avx512(scanner: &mut Scanner, bytes: &[u8]) -> Option<usize> {
+        let classify = |block: &[u8; BLOCK]| {
+            // SAFETY: the load covers the block's 64 bytes exactly, and needs no alignment.
+            let block = unsafe { _mm512_loadu_si512(block.as_ptr().cast()) };
+            let curly = _mm512_or_si512(block, _mm512_set1_epi8(CURLY.cast_signed()));
+            let equal = |bytes: __m512i, byte: u8| {
+                _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(byte.cast_signed()))
+            };
+            Classes {
+                quotes: equal(block, b'"'),
+                backslashes: equal(block, b'\\'),
+                opening: equal(curly, b'{'),
+                closing: equal(curly, b'}'),
+            }
+        };
+        scanner.by_blocks(bytes, classify, |bits| prefix_xor(bits))
+    }
 
     #[target_feature(enable = "avx2,pclmulqdq,popcnt,bmi1")]
     pub fn find_end(scanner: &mut Scanner, bytes: &[u8]) -> Option<usize> {
@@ -254,6 +318,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn each_byte_needs_an_escape_where_the_plain_twin_says() {
+        for first in 0..=u8::MAX {
+            let bytes = std::array::from_fn(|position| first.wrapping_add(position as u8));
+            assert_eq!(needing_escapes(&bytes), needing_escapes_plain(&bytes));
+        }
+        assert_eq!(needing_escapes(b"\"a\\ \n~~~~~~~~~~\0"), 0b1000_0000_0001_0101);
+    }
+
+    #[test]
     fn every_path_matches_the_plain_twin_at_every_cut() {
         let alphabets: [&[u8]; 4] =
             [b"\"\\{}[]a", b"\\\\\\\\\\\\\"[[]", b"[[[{{]}\"aaaa\xdb\xfd;=", b"{[]}{}[[\x5c\x7c"];
@@ -271,7 +344,7 @@ mod tests {
             let mut twin = start;
             let expected = twin.plain(&bytes);
             ended += usize::from(expected.is_some_and(|end| end > BLOCK));
-            for scan in [Scanner::find_end, Scanner::portable] {
+            for scan in [Scanner::find_end, Scanner::narrow, Scanner::portable] {
                 for cut in 0..bytes.len() {
                     let mut scanner = start;
                     let found = scan(&mut scanner, &bytes[..cut])

@@ -53,9 +53,24 @@ pub struct Splitter<'r> {
     exhausted: bool,
 }
 
+thread_local! {
+    /// The last splitter's buffer, which the next one need not clear: there may be thousands of small files.
+    static SPARE: std::cell::Cell<Option<Vec<u8>>> = const { std::cell::Cell::new(None) };
+}
+
+impl Drop for Splitter<'_> {
+    fn drop(&mut self) {
+        SPARE.set(
+            Some(std::mem::take(&mut self.buffer))
+                .filter(|buffer| buffer.len() <= 2 * USUAL_BUFFER),
+        );
+    }
+}
+
 impl<'r> Splitter<'r> {
     pub fn new(source: impl Read + 'r) -> Splitter<'r> {
-        let (source, buffer) = (Box::new(source), vec![0; FIRST_BUFFER]);
+        let (source, buffer) =
+            (Box::new(source), SPARE.take().unwrap_or_else(|| vec![0; FIRST_BUFFER]));
         Splitter { source, buffer, start: 0, end: 0, base: 0, exhausted: false }
     }
 
@@ -171,14 +186,17 @@ impl<'r> Splitter<'r> {
 
     /// In a folder of small plans much of the reading is keys, and hardly any has an escape.
     fn read_key(&mut self, key: &mut String) -> Result<()> {
-        let Piece { bytes, offset } = self.take()?;
-        if let [b'"', inside @ .., _] = bytes
-            && let (None, Ok(plain)) = (first_escaped(inside), str::from_utf8(inside))
+        self.peek_inside()?;
+        if let [b'"', rest @ ..] = &self.buffer[self.start..self.end]
+            && let Some(length) = first_escaped(rest).filter(|&length| rest[length] == b'"')
+            && let Ok(plain) = str::from_utf8(&rest[..length])
         {
             plain.clone_into(key);
-        } else {
-            *key = serde_json::from_slice(bytes).map_err(|_| expected("a key", offset))?;
+            self.start += length + 2;
+            return Ok(());
         }
+        let Piece { bytes, offset } = self.take()?;
+        *key = serde_json::from_slice(bytes).map_err(|_| expected("a key", offset))?;
         Ok(())
     }
 
@@ -239,8 +257,12 @@ impl<'r> Splitter<'r> {
         Piece { bytes: &self.buffer[self.start - length..self.start], offset }
     }
 
+    #[inline(always)]
     fn peek_inside(&mut self) -> Result<u8> {
-        self.peek()?.ok_or_else(|| self.truncated())
+        match self.buffer.get(self.start) {
+            Some(&byte) if byte > b' ' && self.start < self.end => Ok(byte),
+            _ => self.peek()?.ok_or_else(|| self.truncated()),
+        }
     }
 
     fn fill_inside(&mut self) -> Result<()> {

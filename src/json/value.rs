@@ -195,11 +195,15 @@ impl<'a> Value<'a> {
     }
 
     /// Several members, in one pass. One that is `null` counts as missing.
-    #[inline]
+    #[inline(always)]
     pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Option<Value<'a>>; N] {
         let mut found = [None; N];
         for (name, value) in self.written_members() {
-            if let Some(slot) = keys.iter().position(|key| *key == name) {
+            // One test of its length rules out most names.
+            let lengths = keys.iter().fold(0_u64, |lengths, key| lengths | 1 << (key.len() % 64));
+            if lengths >> (name.len() % 64) & 1 == 1
+                && let Some(slot) = keys.iter().position(|key| *key == name)
+            {
                 found[slot] = Some(value).filter(|value| !value.is_null());
             }
         }
@@ -218,22 +222,26 @@ impl<'a> Value<'a> {
     }
 
     /// An object's members in the order of their keys; nothing for any other value.
-    #[inline]
+    #[inline(always)]
     pub fn members(self) -> Members<'a> {
-        let written = self.written_members();
-        if written.clone().is_sorted_by(|(a, _), (b, _)| order(a, b).is_lt()) {
-            Members::Written(written)
-        } else {
-            self.sorted_members()
+        let mut members = Members { written: self.written_members(), sorted: None };
+        if self.width() > 1 && !is_in_order(members.written.0.rest) {
+            members.sorted = Some(self.sorted_members());
+            members.turn();
         }
+        members
     }
 
+    /// The tape from each member on, the last in order first.
     #[cold]
-    fn sorted_members(self) -> Members<'a> {
-        let mut members: Vec<(&str, Value<'a>)> = self.written_members().collect();
-        members.sort_unstable_by_key(|&(key, value)| (key, Reverse(value.tape.as_ptr())));
-        members.dedup_by_key(|(key, _)| *key);
-        Members::Sorted(members.into_iter())
+    #[expect(clippy::box_collection, reason = "it keeps the usual, sorted case small")]
+    fn sorted_members(self) -> Box<Vec<&'a [Node<'a>]>> {
+        let mut written = self.written_members();
+        let mut members =
+            Vec::from_iter(std::iter::from_fn(|| Some((written.0.rest, written.next()?.0))));
+        members.sort_unstable_by_key(|&(rest, key)| (Reverse(key), rest.len()));
+        members.dedup_by_key(|(_, key)| *key);
+        Box::new(members.into_iter().map(|(rest, _)| rest).collect())
     }
 
     #[inline]
@@ -285,15 +293,36 @@ impl<'a> Value<'a> {
     }
 }
 
-/// Most neighbouring keys differ in their first bytes, which spares a call.
+/// Whether the keys of these members rise, so that none is repeated either.
+fn is_in_order(members: &[Node<'_>]) -> bool {
+    let (mut position, mut last) = (0, None);
+    while let Some([Node::String(key), value]) = members.get(position..position + 2) {
+        if last.replace(*key).is_some_and(|last| order(last, key).is_ge()) {
+            return false;
+        }
+        position += 2 + nodes_below(value);
+    }
+    true
+}
+
 #[inline(always)]
-fn order(a: &str, b: &str) -> Ordering {
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    let starts = match a.first_chunk().zip(b.first_chunk()) {
-        Some((a, b)) => u64::from_be_bytes(*a).cmp(&u64::from_be_bytes(*b)),
-        None => a.first().cmp(&b.first()),
-    };
-    starts.then_with(|| a.cmp(b))
+fn nodes_below(node: &Node<'_>) -> usize {
+    if let Node::Object { count, .. } | Node::Array { count, .. } = node { *count } else { 0 }
+}
+
+/// Compares keys without a call, which would cost more than the few bytes that tell most apart.
+#[inline(always)]
+pub fn order(a: &str, b: &str) -> Ordering {
+    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    while let (Some((left, a_rest)), Some((right, b_rest))) =
+        (a.split_first_chunk(), b.split_first_chunk())
+    {
+        if left != right {
+            return u64::from_be_bytes(*left).cmp(&u64::from_be_bytes(*right));
+        }
+        (a, b) = (a_rest, b_rest);
+    }
+    a.iter().zip(b).find(|(a, b)| a != b).map_or(a.len().cmp(&b.len()), |(a, b)| a.cmp(b))
 }
 
 #[derive(Clone)]
@@ -307,10 +336,7 @@ impl<'a> Iterator for Children<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
-        let below = match *self.rest.first()? {
-            Node::Object { count, .. } | Node::Array { count, .. } => count,
-            _ => 0,
-        };
+        let below = nodes_below(self.rest.first()?);
         Some(Value { tape: self.rest.split_off(..=below)?, document: self.document })
     }
 }
@@ -329,9 +355,26 @@ impl<'a> Iterator for WrittenMembers<'a> {
 }
 
 /// Terraform writes its keys in order, so there is rarely anything to sort.
-pub enum Members<'a> {
-    Written(WrittenMembers<'a>),
-    Sorted(std::vec::IntoIter<(&'a str, Value<'a>)>),
+pub struct Members<'a> {
+    /// It stands at the next member.
+    written: WrittenMembers<'a>,
+    /// If they are out of order, where each of the later ones stands.
+    #[expect(clippy::box_collection, reason = "it keeps the usual, sorted case small")]
+    sorted: Option<Box<Vec<&'a [Node<'a>]>>>,
+}
+
+impl<'a> Members<'a> {
+    #[inline(always)]
+    fn next_key(&self) -> Option<&'a str> {
+        if let [Node::String(key), ..] = self.written.0.rest { Some(key) } else { None }
+    }
+
+    #[inline(always)]
+    fn turn(&mut self) {
+        if let Some(sorted) = &mut self.sorted {
+            self.written.0.rest = sorted.pop().unwrap_or_default();
+        }
+    }
 }
 
 impl<'a> Iterator for Members<'a> {
@@ -339,38 +382,47 @@ impl<'a> Iterator for Members<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        match self {
-            Members::Written(members) => members.next(),
-            Members::Sorted(members) => members.next(),
-        }
+        let member = self.written.next();
+        self.turn();
+        member
     }
 }
 
 /// Every key of some objects, in order, with what each of them holds there.
-pub fn join<'a, const N: usize>(
-    objects: [Option<Value<'a>>; N],
-) -> impl Iterator<Item = (&'a str, [Option<Value<'a>>; N])> {
-    let mut rests = objects.map(|object| object.map(Value::members));
-    let mut heads: [_; N] = std::array::from_fn(|side| rests[side].as_mut()?.next());
-    std::iter::from_fn(
-        #[inline(always)]
-        move || {
-            // The least key, and one bit for each side that has it.
-            let (mut least, mut sides) = (None, 0);
-            for (side, head) in heads.iter().enumerate() {
-                let Some((key, _)) = *head else { continue };
-                match least.map_or(Ordering::Less, |least| order(key, least)) {
-                    Ordering::Less => (least, sides) = (Some(key), 1 << side),
-                    Ordering::Equal => sides |= 1 << side,
-                    Ordering::Greater => {}
-                }
+#[inline(always)]
+pub fn join<'a, const N: usize>(objects: [Option<Value<'a>>; N]) -> Join<'a, N> {
+    let mut sides = [const { None }; N];
+    for (side, object) in sides.iter_mut().zip(objects) {
+        if let Some(object) = object {
+            *side = Some(object.members());
+        }
+    }
+    Join(sides)
+}
+
+pub struct Join<'a, const N: usize>([Option<Members<'a>>; N]);
+
+impl<'a, const N: usize> Iterator for Join<'a, N> {
+    type Item = (&'a str, [Option<Value<'a>>; N]);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        // The least key, and one bit for each side that has it.
+        let (mut least, mut sides) = (None, 0);
+        for side in 0..N {
+            let Some(key) = self.0[side].as_ref().and_then(Members::next_key) else { continue };
+            match least.map_or(Ordering::Less, |least| order(key, least)) {
+                Ordering::Less => (least, sides) = (Some(key), 1 << side),
+                Ordering::Equal => sides |= 1 << side,
+                Ordering::Greater => {}
             }
-            let mut values = [None; N];
-            for side in (0..N).filter(|side| sides >> side & 1 == 1) {
-                let next = rests[side].as_mut().and_then(Members::next);
-                values[side] = std::mem::replace(&mut heads[side], next).map(|(_, value)| value);
+        }
+        let mut values = [None; N];
+        for (side, value) in values.iter_mut().enumerate() {
+            if let (1, Some(members)) = (sides >> side & 1, &mut self.0[side]) {
+                *value = members.next().map(|(_, value)| value);
             }
-            Some((least?, values))
-        },
-    )
+        }
+        Some((least?, values))
+    }
 }

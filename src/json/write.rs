@@ -5,8 +5,15 @@ use std::borrow::Cow;
 use super::bytes::first_escaped;
 use super::value::{Kind, Value};
 
-pub fn push_string(out: &mut String, mut text: &str) {
+pub fn push_string(out: &mut String, text: &str) {
     out.push('"');
+    push_escaped(out, text);
+    out.push('"');
+}
+
+/// Writes the inside of a JSON string.
+#[inline(always)]
+pub fn push_escaped(out: &mut String, mut text: &str) {
     while let Some(position) = first_escaped(text.as_bytes()) {
         out.push_str(&text[..position]);
         match text.as_bytes()[position] {
@@ -17,13 +24,13 @@ pub fn push_string(out: &mut String, mut text: &str) {
         text = &text[position + 1..];
     }
     out.push_str(text);
-    out.push('"');
 }
 
 /// Many a path has a quoted key, and hardly any a control character.
 #[cold]
 fn end_with_controls(out: &mut String, rest: &str) {
     out.push_str(serde_json::to_string(rest).unwrap_or_default().get(1..).unwrap_or_default());
+    out.pop();
 }
 
 /// Writes a string or a key of the entry that `within` is part of, by copying it where it can.
@@ -57,7 +64,8 @@ pub fn unquoted(json: &str) -> Option<Cow<'_, str>> {
             return serde_json::from_str(json).ok().map(Cow::Owned);
         };
         text.reserve(rest.len());
-        text.extend([&rest[..position], "\""]);
+        text.push_str(&rest[..position]);
+        text.push('"');
         rest = after;
     }
     Some(if text.is_empty() { Cow::Borrowed(inside) } else { Cow::Owned(text + rest) })

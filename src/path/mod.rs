@@ -9,5 +9,5 @@ mod tree;
 pub use address::{block_of, module_of, push_instance_key};
 pub use parse::{Step, parse};
 pub use pattern::{Pattern, split_list};
-pub use steps::{LABEL_KEYS, push_index, push_key, push_label, shape_of};
+pub use steps::{LABEL_KEYS, is_bare, push_index, push_key, push_label, shape_of};
 pub use tree::PathTree;

@@ -19,10 +19,15 @@ pub fn shape_of(path: &str) -> String {
     shape
 }
 
+/// Whether a key needs no brackets and quotes.
+#[inline(always)]
+pub fn is_bare(key: &str) -> bool {
+    matches!(key.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..])
+        && !NOT_IN_KEY.meets(key.as_bytes())
+}
+
 pub fn push_key(path: &mut String, key: &str) {
-    let bare = matches!(key.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..])
-        && !NOT_IN_KEY.meets(key.as_bytes());
-    if !bare {
+    if !is_bare(key) {
         path.push('[');
         push_string(path, key);
         path.push(']');

@@ -129,7 +129,7 @@ impl ChangeEntry {
                 deposed: text(Member::Deposed)?,
             },
         };
-        let (actions, effect) = envelope.actions(entry)?;
+        let (actions, effect) = envelope.actions(entry.as_bytes())?;
         let mut change = ResourceChange::new(identity, self.source, effect.action);
         (change.actions, change.replace_order) = (actions, effect.order);
         change.reason = text(Member::ActionReason)?.or(text(Member::DeferralReason)?);
@@ -147,14 +147,16 @@ impl ChangeEntry {
     /// False if the entry's actions show that it gives no row, as for most entries of most plans.
     pub fn may_be_shown(&self, bytes: &[u8], reading: &PlanReading<'_>) -> Result<bool> {
         let wants = |action| reading.actions.is_none_or(|wants| wants(action));
-        Ok(match self.envelope.actions(check_utf8(bytes)?)?.1.action {
+        let is_wanted = match self.envelope.actions(bytes)?.1.action {
             Action::NoOp => {
                 reading.unchanged
                     || wants(Action::Import) && self.envelope.has(Member::Importing)
                     || wants(Action::Move) && self.envelope.has(Member::PreviousAddress)
             }
             action => wants(action),
-        })
+        };
+        // No worker will check the text of an entry that is dropped here.
+        Ok(is_wanted || check_utf8(bytes).map(|_| false)?)
     }
 }
 

@@ -150,22 +150,27 @@ impl Envelope {
     }
 
     /// The list of actions, and what it does.
-    pub fn actions(&self, entry: &str) -> Result<(Cow<'static, [Cow<'static, str>]>, Effect)> {
+    pub fn actions(&self, entry: &[u8]) -> Result<(Cow<'static, [Cow<'static, str>]>, Effect)> {
         use Cow::Borrowed;
-        let json = self.json(entry, Member::Actions).ok_or_else(|| lacks("actions"))?.0;
+        let (start, size) = self.spans[Member::Actions as usize];
+        let json = entry.get(start as usize..(start + size) as usize).unwrap_or_default();
         // Nearly every entry has one of these lists, which need no parsing and no copy.
-        let (list, word): (&'static [Cow<'static, str>], &str) = match json {
-            r#"["no-op"]"# => (&[Borrowed("no-op")], "no-op"),
-            r#"["create"]"# => (&[Borrowed("create")], "create"),
-            r#"["update"]"# => (&[Borrowed("update")], "update"),
+        let (list, words): (&'static [Cow<'static, str>], &[&str]) = match json {
+            br#"["no-op"]"# => (&[Borrowed("no-op")], &["no-op"]),
+            br#"["create"]"# => (&[Borrowed("create")], &["create"]),
+            br#"["update"]"# => (&[Borrowed("update")], &["update"]),
+            br#"["delete"]"# => (&[Borrowed("delete")], &["delete"]),
+            br#"["delete","create"]"# => {
+                (&[Borrowed("delete"), Borrowed("create")], &["delete", "create"])
+            }
             _ => {
                 let words: Vec<String> =
-                    serde_json::from_str(json).map_err(|_| lacks("actions"))?;
+                    serde_json::from_slice(json).map_err(|_| lacks("actions"))?;
                 let effect = Effect::of(&words.iter().map(String::as_str).collect::<Vec<_>>());
                 return Ok((words.into_iter().map(Cow::Owned).collect(), effect));
             }
         };
-        Ok((Borrowed(list), Effect::of(&[word])))
+        Ok((Borrowed(list), Effect::of(words)))
     }
 }
 

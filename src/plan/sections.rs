@@ -23,6 +23,13 @@ pub enum PlanSection {
     Rows,
 }
 
+/// The keys on which a verdict depends, and which a plan therefore must not have twice.
+#[rustfmt::skip]
+const DECISIVE: [&str; 9] = [
+    "resource_changes", "resource_drift", "deferred_changes", "output_changes", "action_invocations", "checks",
+    "applyable", "complete", "errored",
+];
+
 /// A plan that has been read to its end. The counts of its changes come from the workers.
 pub struct Ended {
     pub summary: Summary,
@@ -49,13 +56,15 @@ impl Format for PlanFormat<'_> {
         if self.0.rows != Rows::Refused && !feed.is_discovered() && looks_like_row(glance) {
             return self.split_rows(splitter, feed).map(|()| None);
         }
-        let (mut plan, mut kind, mut keys) =
-            (PlanScan::default(), DocumentKind::Unknown, HashSet::new());
+        let (mut plan, mut kind, mut keys) = (PlanScan::default(), DocumentKind::Unknown, 0_u32);
         splitter.members(|splitter, key| {
             kind.note(key);
-            if !keys.insert(key.to_owned()) && kind == DocumentKind::Plan {
+            let bit =
+                DECISIVE.iter().position(|name| *name == key).map_or(0, |position| 1 << position);
+            if keys & bit != 0 {
                 return Err(repeated_key().at(splitter.offset()));
             }
+            keys |= bit;
             if key == "modules" && splitter.peek()? == Some(b'[') {
                 return splitter
                     .elements(|it| it.take().map(|module| kind.note_module(module.bytes)));

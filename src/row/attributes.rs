@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::diff::{Change, Difference, Digest, Sink};
 use crate::error::{Code, Error, Result};
-use crate::json::{RawMembers, length, push_string, unquoted};
+use crate::json::{RawMembers, length, unquoted};
 use crate::words::Word;
 
 #[derive(Clone, Default)]
@@ -58,13 +58,16 @@ impl<'a> AttributeView<'a> {
     }
 }
 
+thread_local!(static SPARE: std::cell::Cell<(String, Vec<EntryPlace>)> = std::cell::Cell::default());
+
 const PATH: &str = "{\"path\":";
 const AFTER: &str = ",\"after\":";
 
 impl Attributes {
-    /// With room for those of a usual resource.
-    pub fn roomy() -> Attributes {
-        Attributes { json: String::with_capacity(8 << 10), entries: Vec::with_capacity(64) }
+    /// Empty, and with the room of those that this thread dropped last.
+    pub fn recycled() -> Attributes {
+        let (json, entries) = SPARE.take();
+        Attributes { json, entries }
     }
 
     pub fn read_back(json: &str) -> Result<Attributes> {
@@ -101,7 +104,9 @@ impl Attributes {
     }
 
     pub(super) fn push_json(&self, out: &mut String) {
-        out.extend(["[", self.json.strip_suffix(',').unwrap_or_default(), "]"]);
+        out.push('[');
+        out.push_str(self.json.strip_suffix(',').unwrap_or_default());
+        out.push(']');
     }
 
     pub fn push_view(&mut self, view: AttributeView<'_>) {
@@ -137,6 +142,8 @@ impl Attributes {
         match change {
             Change::Added => json.push_str(",\"change\":\"added\",\"before\":"),
             Change::Unknown => json.push_str(",\"change\":\"unknown\",\"before\":"),
+            Change::Modified => json.push_str(",\"change\":\"modified\",\"before\":"),
+            Change::Removed => json.push_str(",\"change\":\"removed\",\"before\":"),
             _ => json.extend([",\"change\":\"", change.as_str(), "\",\"before\":"]),
         }
         let before = json.len();
@@ -156,16 +163,34 @@ impl Attributes {
     }
 }
 
+impl Drop for Attributes {
+    /// Leaves its room to the next resource, unless that is more than a usual one needs.
+    fn drop(&mut self) {
+        if (1..=256 << 10).contains(&self.json.capacity()) {
+            self.truncate(0);
+            _ = SPARE.try_with(|spare| {
+                spare.set((std::mem::take(&mut self.json), std::mem::take(&mut self.entries)))
+            });
+        }
+    }
+}
+
 impl Sink for Attributes {
     #[inline(always)]
     fn push(&mut self, difference: &Difference<'_>) {
-        let &Difference { path, change, ref values, forces_replacement, hidden, digests } =
-            difference;
+        let &Difference {
+            path,
+            change,
+            values: [before, after],
+            forces_replacement,
+            hidden,
+            digests,
+        } = difference;
         self.push_entry(
-            |json| push_string(json, path.as_str()),
+            |json| path.push_json(json),
             change,
             #[inline(always)]
-            |json, side| values[side].push_to(json) || hidden,
+            |json, side| (if side == 0 { before } else { after }).push_to(json) || hidden,
             forces_replacement,
             digests,
         );

@@ -41,6 +41,7 @@ impl<'a> Cell<'a> {
             Cell::Texts(texts) => {
                 push_list(out, ['[', ']'], texts, |out, text| push_string(out, text))
             }
+            Cell::Json("null") => out.push_str("null"),
             Cell::Json(json) => out.push_str(json),
             Cell::Value(value) => _ = value.push_to(out),
             Cell::Attributes(attributes) => attributes.push_json(out),

@@ -118,7 +118,7 @@ impl<'a> Comparison<'a> {
         if let Some((paths, tree)) = replace_paths.zip(replace.as_ref()) {
             let trails = Trail::spell_all(paths, tree, masker);
             change.replace_paths =
-                trails.iter().map(|trail| trail.as_str().to_owned().into()).collect();
+                trails.iter().map(|trail| trail.text().into_owned().into()).collect();
         }
         if let Subject::Resource(_) = change.subject() {
             change.known_as = known_as(masker);
@@ -137,7 +137,7 @@ impl<'a> Comparison<'a> {
             _ => (before, after),
         };
         let sides = Sides { before, after, unknown: self.unknown, replace: self.replace.as_ref() };
-        change.attributes = Attributes::roomy();
+        change.attributes = Attributes::recycled();
         diff(
             sides,
             change.subject().root(),

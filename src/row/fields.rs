@@ -1,6 +1,8 @@
 //! The kinds of row, and each one's fields in their order. Users script against these.
 
-use crate::words::words;
+use std::sync::OnceLock;
+
+use crate::words::{Word, words};
 
 words! {
     /// A row's `kind`.
@@ -80,7 +82,20 @@ pub const GAP: [&str; 11] = [
 
 pub const ERROR: [&str; 4] = ["kind", "file", "code", "message"];
 
+/// The length that each of [`RowKind::openings`] is padded to. A copy of a fixed length needs no call.
+pub const OPENING: usize = 32;
+
 impl RowKind {
+    /// The JSON that comes before each field's value, such as `,"address":`.
+    pub(super) fn openings(self) -> &'static [String] {
+        static ALL: [OnceLock<Vec<String>>; RowKind::ALL.len()] = [const { OnceLock::new() }; _];
+        ALL[self as usize].get_or_init(|| {
+            let opening = |(position, name)| {
+                format!("{}\"{name}\":{:OPENING$}", if position == 0 { '{' } else { ',' }, "")
+            };
+            self.fields().iter().enumerate().map(opening).collect()
+        })
+    }
     pub fn fields(self) -> &'static [&'static str] {
         match self {
             RowKind::Resource => &RESOURCE,

@@ -64,7 +64,7 @@ impl MaskedPath {
     }
 
     pub(crate) fn of(trail: &Trail) -> MaskedPath {
-        MaskedPath(trail.as_str().to_owned())
+        MaskedPath(trail.text().into_owned())
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::attributes::{AttributeView, Attributes};
 use super::cell::Cell;
-use super::fields::{ATTRIBUTE, ENTRY, ENTRY_FIELDS, RESOURCE, RowKind};
+use super::fields::{ATTRIBUTE, ENTRY, ENTRY_FIELDS, OPENING, RESOURCE, RowKind};
 use crate::error::{Error, Result, usage};
 use crate::words::Word;
 
@@ -13,6 +13,8 @@ pub struct Row<'a> {
     pub(super) fields: Vec<(&'a str, Cell<'a>)>,
     /// The line that it was read from, while it is unchanged.
     pub(super) verbatim: Option<&'a str>,
+    /// A kind whose fields its own start with, in their order, if that is known.
+    pub(super) follows: Option<RowKind>,
 }
 
 impl<'a> Row<'a> {
@@ -20,13 +22,14 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn new(kind: RowKind, cells: &[&[Cell<'a>]]) -> Row<'a> {
         let (mut fields, mut names) =
-            (Vec::with_capacity(kind.fields().len()), kind.fields().iter().copied());
-        fields.extend(names.next().map(|name| (name, Cell::Text(kind.as_str()))));
+            (Vec::with_capacity(kind.fields().len()), &kind.fields()[1..]);
+        fields.push(("kind", Cell::Text(kind.as_str())));
         for run in cells {
-            fields.extend(run.iter().zip(&mut names).map(|(&cell, name)| (name, cell)));
+            let names = names.split_off(..run.len()).unwrap_or_default();
+            fields.extend(names.iter().copied().zip(run.iter().copied()));
         }
-        debug_assert_eq!(cells.iter().map(|run| run.len()).sum::<usize>() + 1, kind.fields().len());
-        Row { fields, verbatim: None }
+        debug_assert_eq!(fields.len(), kind.fields().len());
+        Row { fields, verbatim: None, follows: Some(kind) }
     }
 
     pub fn error(error: &'a Error, message: &'a str) -> Row<'a> {
@@ -85,7 +88,7 @@ impl<'a> Row<'a> {
     /// Only the named fields, in that order.
     pub fn narrowed(&self, names: &'a [String]) -> Result<Row<'a>> {
         let fields = names.iter().map(|name| Ok((name.as_str(), self.need(name, "--fields")?)));
-        Ok(Row { fields: fields.collect::<Result<_>>()?, verbatim: None })
+        Ok(Row { fields: fields.collect::<Result<_>>()?, verbatim: None, follows: None })
     }
 
     /// The entries of a resource row's `attributes`, which `flag` needs.
@@ -109,7 +112,7 @@ impl<'a> Row<'a> {
                 .iter()
                 .filter(|(name, _)| !RESOURCE.contains(name) && !ENTRY.contains(name)),
         );
-        let mut row = Row { fields, verbatim: None };
+        let mut row = Row { fields, verbatim: None, follows: None };
         attribute.into_iter().for_each(|attribute| row.set_entry(attribute));
         row
     }
@@ -124,10 +127,17 @@ impl<'a> Row<'a> {
         match self.verbatim {
             Some(line) => out.push_str(line),
             None => {
-                self.fields
-                    .iter()
-                    .enumerate()
-                    .for_each(|(position, &field)| push_field(out, position, field));
+                let openings = self.follows.map_or(&[][..], RowKind::openings);
+                for (position, &(name, cell)) in self.fields.iter().enumerate() {
+                    let Some(opening) = openings.get(position) else {
+                        push_field(out, position, (name, cell));
+                        continue;
+                    };
+                    let end = out.len() + name.len() + 4;
+                    out.push_str(&opening[..OPENING]);
+                    out.truncate(end);
+                    cell.push_json(out);
+                }
                 out.push_str(if self.fields.is_empty() { "{}" } else { "}" });
             }
         }

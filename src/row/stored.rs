@@ -38,7 +38,7 @@ impl<'a> Row<'a> {
     pub fn read_back(line: &'a [u8]) -> Result<Row<'a>> {
         let line = check_utf8(line)?;
         let fields = split(line).ok_or_else(not_a_row)?;
-        let row = Row { fields, verbatim: Some(line) };
+        let row = Row { fields, verbatim: Some(line), follows: None };
         let is_field = |name: &str| RowKind::ALL.iter().any(|kind| kind.fields().contains(&name));
         match row.kind() {
             Some(RowKind::Error) => {

@@ -48,7 +48,7 @@ impl<'a> Printable<'a> {
 
     /// Writes it as JSON, and says whether any of it is secret.
     #[inline(always)]
-    pub fn push_to(&self, json: &mut String) -> bool {
+    pub fn push_to(self, json: &mut String) -> bool {
         match self.0 {
             Form::Null => json.push_str("null"),
             Form::Unknown => json.push_str(UNKNOWN),
@@ -58,7 +58,7 @@ impl<'a> Printable<'a> {
         false
     }
 
-    fn push_any(&self, json: &mut String) -> bool {
+    fn push_any(self, json: &mut String) -> bool {
         let (start, mut sensitive) = (json.len(), false);
         match self.0 {
             Form::Null | Form::Unknown => return self.push_to(json),

@@ -7,9 +7,10 @@ use foldhash::HashSet;
 use super::marked::Marked;
 use super::masker::Masker;
 use crate::embedded::Format;
-use crate::json::Value;
+use crate::json::{Value, first_escaped, push_escaped, unquoted};
 use crate::path::{self, PathTree};
 
+/// It is held as the inside of a JSON string, since that is how nearly every path is written.
 pub struct Trail(String);
 
 impl Trail {
@@ -18,8 +19,18 @@ impl Trail {
         Trail(String::with_capacity(128) + root)
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.0
+    pub fn text(&self) -> Cow<'_, str> {
+        if !self.0.contains('\\') {
+            return Cow::Borrowed(&self.0);
+        }
+        Cow::Owned(unquoted(&["\"", &self.0, "\""].concat()).unwrap_or_default().into_owned())
+    }
+
+    #[inline(always)]
+    pub fn push_json(&self, out: &mut String) {
+        out.push('"');
+        out.push_str(&self.0);
+        out.push('"');
     }
 
     /// The place to come [`back_to`](Trail::back_to) after a step.
@@ -31,13 +42,22 @@ impl Trail {
         self.0.truncate(place);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_key(&mut self, key: &str, masker: &Masker<'_>) {
         // An attribute's name is never hidden: if `password` were, that would show it to be the password.
-        if self.0.is_empty() || !masker.knows_secrets {
-            path::push_key(&mut self.0, key);
+        let is_shown = self.0.is_empty() || !masker.knows_secrets;
+        if is_shown && path::is_bare(key) {
+            if !self.0.is_empty() {
+                self.0.push('.');
+            }
+            self.0.push_str(key);
+        } else if is_shown && first_escaped(key.as_bytes()).is_none() {
+            self.0.push_str("[\\\"");
+            self.0.push_str(key);
+            self.0.push_str("\\\"]");
         } else {
-            path::push_key(&mut self.0, &shown(key, masker));
+            let key = if is_shown { Cow::Borrowed(key) } else { shown(key, masker) };
+            self.push_step(|step| path::push_key(step, &key));
         }
     }
 
@@ -49,8 +69,20 @@ impl Trail {
         masker: &Masker<'_>,
     ) {
         match label {
-            Some((key, name)) => path::push_label(&mut self.0, key, &shown(name, masker)),
+            Some((key, name)) => {
+                self.push_step(|step| path::push_label(step, key, &shown(name, masker)))
+            }
             None => path::push_index(&mut self.0, index),
+        }
+    }
+
+    /// Adds the step that `spell` writes, escaped.
+    fn push_step(&mut self, spell: impl FnOnce(&mut String)) {
+        let start = self.0.len();
+        spell(&mut self.0);
+        if first_escaped(&self.0.as_bytes()[start..]).is_some() {
+            let step = self.0.split_off(start);
+            push_escaped(&mut self.0, &step);
         }
     }
 
@@ -86,7 +118,11 @@ impl Trail {
     /// Whether `--mask` names the path as it is spelled here.
     #[inline]
     pub fn is_masked(&self, masker: &Masker<'_>) -> bool {
-        !self.0.is_empty() && masker.policy.paths.iter().any(|pattern| pattern.matches(&self.0))
+        !self.0.is_empty()
+            && masker.policy.paths.iter().any(|pattern| {
+                pattern.may_match_below(&self.0[..self.0.find('\\').unwrap_or(self.0.len())])
+                    && pattern.matches(&self.text())
+            })
     }
 }
 

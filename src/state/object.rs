@@ -69,9 +69,10 @@ impl<'a> Object<'a> {
         descend(&masker, &mut |trail, value, opens| {
             if !opens && taken.is_ok() {
                 let (value, sensitive) = Masked::of(masker.show(value));
+                let path = trail.text();
                 let rest = [
                     Cell::optional(&self.identity.deposed),
-                    Cell::Text(trail.as_str()),
+                    Cell::Text(&path),
                     value.cell(),
                     Cell::flag(sensitive),
                 ];

@@ -2,6 +2,7 @@
 
 use super::csv;
 use super::template::Template;
+use crate::engine::Spares;
 use crate::error::{Code, Error, Result};
 use crate::json::escape_line_separators;
 use crate::row::{Cell, ENTRY_FIELDS, Row, RowKind, lacks, push_field};
@@ -26,8 +27,7 @@ pub struct Writer {
     pub per_attribute: bool,
 }
 
-/// About what a batch of entries comes to. A chunk that outgrows a small plan's rows gets this much at once.
-const ROOM: usize = 256 << 10;
+static SPARES: Spares<String> = Spares::new();
 
 /// Some rows, written.
 #[derive(Default)]
@@ -41,6 +41,12 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// Leaves the room of a chunk's `text`, which has been written, to a later chunk.
+    pub fn recycle(mut text: String) {
+        text.clear();
+        SPARES.give_back(text.capacity(), text);
+    }
+
     /// The first line of a table. One table cannot hold rows of two kinds.
     pub fn header_line(header: &[String], earlier: Option<&[String]>) -> Result<String> {
         let mut line = String::new();
@@ -164,8 +170,8 @@ impl Writer {
 
     fn push_one(&self, chunk: &mut Chunk, row: &Row<'_>) -> Result<()> {
         let start = chunk.text.len();
-        if chunk.text.capacity() < ROOM {
-            chunk.text.reserve(if start < ROOM / 32 { ROOM / 16 - start } else { ROOM });
+        if chunk.text.capacity() == 0 {
+            chunk.text = SPARES.take();
         }
         let narrowed =
             if self.fields.is_empty() { None } else { Some(row.narrowed(&self.fields)?) };

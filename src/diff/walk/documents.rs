@@ -63,7 +63,7 @@ impl<S: Sink> Walk<'_, S> {
                 (opens(old, before) && opens(new, after)).then_some(())?;
                 let here = self.trail.place();
                 self.trail.push_document(format);
-                let masker = &outer.within([Some(before), Some(after)], Some(self.trail.as_str()));
+                let masker = &outer.within([Some(before), Some(after)], Some(&self.trail.text()));
                 let [before, after] = masker.roots();
                 let (trail, sink, tally) = (&mut *self.trail, &mut *self.sink, &mut *self.tally);
                 let mut inner = Walk {

@@ -3,11 +3,13 @@
 mod documents;
 mod lists;
 
+use std::cmp::Ordering;
+
 use super::digest::digest;
 use super::sides::{Shape, Sides};
 use super::sink::{Change, Difference, Sink};
 use crate::embedded::{Format, MAX_NESTING};
-use crate::json::{Value, join};
+use crate::json::{Value, join, order};
 use crate::secrets::{Marked, Masker, Printable, Trail};
 
 #[derive(Clone, Copy, Default)]
@@ -217,10 +219,13 @@ impl<S: Sink> Walk<'_, S> {
             _ => Place::Entry,
         };
         let (listed, changes) = (self.sink.count(), self.tally.changes);
-        let is_plain = !sides.holds_marks() && self.masker.policy.paths.is_empty();
+        let is_plain = !sides.holds_marks()
+            && self.masker.policy.paths.is_empty()
+            && sides.replace.is_none()
+            && !self.options.digests;
         match (sides.before.filter(|side| side.value.width() > 0), sides.after) {
             (None, Some(after)) if is_plain && inner != Place::Attribute => {
-                self.new_members(sides, after, inner)
+                self.new_members(after, sides.unknown, inner)
             }
             _ => self.members(sides, inner),
         }
@@ -230,6 +235,7 @@ impl<S: Sink> Walk<'_, S> {
         }
     }
 
+    #[inline(never)]
     fn members(&mut self, sides: Sides<'_>, place: Place) {
         let ([before, after], holds_marks) = (sides.values(), sides.holds_marks());
         for (key, [before, after, unknown]) in join([before, after, sides.unknown]) {
@@ -252,27 +258,56 @@ impl<S: Sink> Walk<'_, S> {
     }
 
     /// [`Walk::members`] for an object that has no old side and no marks, as in nearly every create.
-    fn new_members(&mut self, sides: Sides<'_>, object: Marked<'_>, place: Place) {
-        let here = self.trail.place();
-        for (key, [after, unknown]) in join([Some(object.value), sides.unknown]) {
-            let (change, shown) = match (after, unknown.filter(|mask| mask.holds_true())) {
-                (None, None) => continue,
-                (Some(after), None) if self.was_never_set(after, place) => continue,
-                (_, Some(mask)) if mask.is_true() => (Change::Unknown, Printable::UNKNOWN),
-                (Some(after), None) if after.width() == 0 && !after.is_blank() => {
-                    (Change::Added, self.masker.show(object.child(after)))
+    #[inline(never)]
+    fn new_members(&mut self, object: Marked<'_>, unknown: Option<Value<'_>>, place: Place) {
+        let sides = Sides { after: Some(object), ..Sides::default() };
+        let mut masks = unknown.map(Value::members);
+        let mut next_mask = || masks.as_mut()?.find(|(_, mask)| mask.holds_true());
+        let (mut members, mut mask) = (object.value.members(), next_mask());
+        loop {
+            let member = members.next();
+            // An unknown member is missing from the object, so its mask may come first.
+            let mut own_mask = None;
+            while let Some((key, unknown)) = mask {
+                match member.map_or(Ordering::Less, |(name, _)| order(key, name)) {
+                    Ordering::Greater => break,
+                    Ordering::Equal => own_mask = Some(unknown),
+                    Ordering::Less if unknown.is_true() => {
+                        self.new_leaf(key, Change::Unknown, Printable::UNKNOWN)
+                    }
+                    Ordering::Less => {
+                        self.enter(key, sides.member(key, [None, None, Some(unknown)]), place)
+                    }
                 }
-                (after, unknown) => {
-                    self.enter(key, sides.member(key, [None, after, unknown]), place);
-                    continue;
-                }
-            };
-            self.trail.push_key(key, self.masker);
-            let member =
-                sides.member(key, [None, after, unknown.filter(|_| change == Change::Unknown)]);
-            self.push(change, member, [Printable::NULL, shown], false);
-            self.trail.back_to(here);
+                mask = next_mask();
+            }
+            let Some((key, value)) = member else { return };
+            if own_mask.is_none() && self.was_never_set(value, place) {
+                continue;
+            } else if own_mask.is_none() && value.width() == 0 && !value.is_blank() {
+                self.new_leaf(key, Change::Added, self.masker.show(object.child(value)));
+            } else {
+                self.enter(key, sides.member(key, [None, Some(value), own_mask]), place);
+            }
         }
+    }
+
+    #[inline(always)]
+    fn new_leaf(&mut self, key: &str, change: Change, value: Printable<'_>) {
+        let here = self.trail.place();
+        self.trail.push_key(key, self.masker);
+        self.tally.changes += 1;
+        let forces_replacement = self.document.is_some_and(|it| it.forces_replacement);
+        let (path, values, digests) = (&*self.trail, [Printable::NULL, value], Default::default());
+        self.sink.push(&Difference {
+            path,
+            change,
+            values,
+            forces_replacement,
+            hidden: false,
+            digests,
+        });
+        self.trail.back_to(here);
     }
 
     /// Most attributes of a block that comes or goes are blank, because nobody set them.
@@ -281,6 +316,7 @@ impl<S: Sink> Walk<'_, S> {
         place == Place::Unset && (value.is_null() || value.is_blank() && !self.options.blanks)
     }
 
+    #[inline(never)]
     fn enter(&mut self, key: &str, member: Sides<'_>, place: Place) {
         let here = self.trail.place();
         self.trail.push_key(key, self.masker);
