@@ -8,7 +8,7 @@ use super::batch::{Batch, Step};
 use super::format::{Event, Feed, Format, Origin, Part};
 use super::parallel::Queue;
 use crate::error::Result;
-use crate::input::{DocumentKind, GLANCE, Input, Wanted, holds_none, not_json};
+use crate::input::{DocumentKind, GLANCE, Input, Wanted, holds_none, not_json, stack_of};
 use crate::json::{Piece, Splitter};
 
 /// Enough work to be worth handing over, and little enough to stay in a core's cache.
@@ -90,7 +90,11 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
         let file = input.name.clone();
         let is_listed = input.listing.is_some();
         (self.discovered, self.is_pipe) = (input.discovered, input.is_pipe);
-        self.origin = Arc::new(Origin { file, document: 1 });
+        self.origin = Arc::new(Origin {
+            stack: stack_of(&file, input.listing.as_deref()),
+            file,
+            document: 1,
+        });
         let mut splitter = Splitter::new(input.open_text()?);
         // A folder's `*.json` files should be JSON, but a bucket holds anything.
         let may_hold_anything = self.discovered && F::WANTED == Wanted::State;
@@ -193,8 +197,8 @@ impl<F: Format, Done: Default> Feed<F> for Feeder<'_, F, Done> {
 
     fn end(&mut self, end: F::End) -> Result<()> {
         self.send(Event::Part(Part::End(end)))?;
-        let Origin { file, document } = &*self.origin;
-        self.origin = Arc::new(Origin { file: file.clone(), document: document + 1 });
+        self.origin =
+            Arc::new(Origin { document: self.origin.document + 1, ..Origin::clone(&self.origin) });
         Ok(())
     }
 }

@@ -8,6 +8,8 @@ use crate::json::{Piece, Splitter};
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
     pub file: String,
+    /// The stack that it is of, if it is a plan.
+    pub stack: String,
     /// Counted from 1.
     pub document: u64,
 }

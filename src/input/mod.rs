@@ -6,6 +6,7 @@ mod identify;
 #[cfg_attr(not(feature = "remote"), path = "remote/absent.rs")]
 mod remote;
 mod source;
+mod stack;
 mod states;
 
 mod url;
@@ -16,4 +17,5 @@ pub use identify::{
     DocumentKind, GLANCE, Wanted, holds_plan_or_state, is_outputs, not_json, read_format_version,
 };
 pub use source::{Bytes, Input};
+pub use stack::stack_of;
 pub use states::StateSources;
