@@ -27,6 +27,8 @@ mod words;
 
 mod json;
 
+mod saved;
+
 mod path;
 
 mod input;

@@ -1,0 +1,149 @@
+//! Opens the zip that a saved plan is, and inflates the members that are asked for.
+
+use std::io::Read;
+
+use flate2::{Crc, Decompress, FlushDecompress};
+use rawzip::{CompressionMethod, ZipArchive};
+
+use crate::error::{Code, Error, Result};
+
+/// The most bytes that the file, or one member once inflated, may have.
+const MAX_SIZE: u64 = 1 << 30;
+/// Deflate cannot shrink anything further than this.
+const MAX_RATIO: u64 = 1032;
+
+pub fn is_zip(start: &[u8]) -> bool {
+    start.starts_with(b"PK\x03\x04")
+}
+
+/// A saved plan that is still deflated.
+pub struct Archive {
+    bytes: Vec<u8>,
+    plan: Member,
+    state: Option<Member>,
+}
+
+struct Member {
+    data: std::ops::Range<usize>,
+    method: CompressionMethod,
+    size: u64,
+    checksum: u32,
+}
+
+impl Archive {
+    pub fn read(reader: impl Read) -> Result<Archive> {
+        let mut bytes = Vec::with_capacity(128 << 10);
+        reader.take(MAX_SIZE + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_SIZE {
+            return Err(too_large());
+        }
+        let zip = ZipArchive::from_slice(&bytes).map_err(|_| cut_off())?;
+        let (mut plan, mut state) = (None, None);
+        for record in zip.entries() {
+            let record = record.map_err(|_| damaged())?;
+            let slot = match record.file_path().as_ref() {
+                b"tfplan" => &mut plan,
+                b"tfstate" => &mut state,
+                _ => continue,
+            };
+            let entry = zip.get_entry(record.wayfinder()).map_err(|_| damaged())?;
+            let (start, end) = entry.compressed_data_range();
+            let member = Member {
+                data: start as usize..end as usize,
+                method: record.compression_method(),
+                size: record.uncompressed_size_hint(),
+                checksum: record.crc32(),
+            };
+            // Readers would disagree on which of two members counts.
+            if slot.replace(member).is_some() {
+                return Err(damaged());
+            }
+        }
+        // A second plan that `cat` has put in front would otherwise go unread.
+        let first = zip.entries().flatten().map(|record| record.local_header_offset()).min();
+        let plan = plan.ok_or_else(other_zip)?;
+        if first != Some(0) || zip.end_offset() != bytes.len() as u64 {
+            return Err(joined());
+        }
+        Ok(Archive { bytes, plan, state })
+    }
+
+    /// The protobuf message that holds the changes.
+    pub(super) fn plan(&self) -> Result<Vec<u8>> {
+        self.inflate(&self.plan)
+    }
+
+    /// The refreshed state that the plan starts from, as a raw state.
+    pub fn prior_state(&self) -> Result<Vec<u8>> {
+        self.inflate(self.state.as_ref().ok_or_else(other_zip)?)
+    }
+
+    /// Whether the state is on one line. Only OpenTofu writes it so, and nothing else in the file
+    /// names the program.
+    pub(super) fn has_compact_state(&self) -> bool {
+        let Some(state) = &self.state else { return false };
+        let (data, mut start) = (self.bytes.get(state.data.clone()).unwrap_or_default(), [0; 2]);
+        if state.method == CompressionMethod::STORE {
+            return data.starts_with(b"{\"");
+        }
+        _ = Decompress::new(false).decompress(data, &mut start, FlushDecompress::None);
+        start == *b"{\""
+    }
+
+    fn inflate(&self, member: &Member) -> Result<Vec<u8>> {
+        let data = self.bytes.get(member.data.clone()).ok_or_else(damaged)?;
+        if member.size > MAX_SIZE {
+            return Err(too_large());
+        }
+        if member.size > data.len() as u64 * MAX_RATIO {
+            return Err(damaged());
+        }
+        // The one byte to spare shows a member that is longer than it claims to be.
+        let mut inflated = Vec::with_capacity(member.size as usize + 1);
+        match member.method {
+            CompressionMethod::STORE => inflated.extend_from_slice(data),
+            CompressionMethod::DEFLATE => {
+                Decompress::new(false)
+                    .decompress_vec(data, &mut inflated, FlushDecompress::Finish)
+                    .map_err(|_| damaged())?;
+            }
+            _ => return Err(other_zip()),
+        }
+        let mut checksum = Crc::new();
+        checksum.update(&inflated);
+        if inflated.len() as u64 != member.size || checksum.sum() != member.checksum {
+            return Err(damaged());
+        }
+        Ok(inflated)
+    }
+}
+
+fn too_large() -> Error {
+    let message = "this saved plan is larger than the limit of 1 GiB once inflated. Convert it with \
+                   `terraform show -json FILE`: JSON may be any size";
+    Error::new(Code::Limit, message)
+}
+
+fn cut_off() -> Error {
+    let message = "this saved plan is cut off: the end of its zip is missing. Copy the file again, \
+                   or plan again";
+    Error::new(Code::Truncated, message)
+}
+
+fn damaged() -> Error {
+    let message = "this saved plan is damaged: its contents do not match its checksum or its \
+                   directory. Copy the file again as binary, or plan again";
+    Error::new(Code::WrongInput, message)
+}
+
+fn joined() -> Error {
+    let message = "there are other bytes around this saved plan, such as a second plan. Give each \
+                   saved plan as a file of its own";
+    Error::new(Code::WrongInput, message)
+}
+
+fn other_zip() -> Error {
+    let message = "this is a zip, but not a saved plan. If it is a CI artifact that holds one, \
+                   unzip it first. Otherwise give the file of `terraform plan -out FILE`";
+    Error::new(Code::WrongInput, message)
+}

@@ -1,0 +1,266 @@
+//! Writes the change of a resource or an output as `show -json` does, with the marks that it adds.
+
+use super::address::{Address, Key, Mode, provider_source};
+use super::document::Object;
+use super::index::{Entry, List, SavedPlan};
+use super::malformed;
+use super::masks::{Paths, is_unknown, push_mask, push_path, push_value};
+use super::msgpack::Tape;
+use super::protobuf::{Field, pick, repeated};
+use super::shapes::Shape;
+use super::types::Type;
+use super::withhold::{Evidence, Hints, Inference, plain_attributes, settle, withhold_all};
+use crate::error::Result;
+use crate::json::{push_list, push_string};
+
+/// Each `action_reason`, from number 1 on. The last three are OpenTofu's.
+const REASONS: [&str; 16] = [
+    "replace_because_tainted",
+    "replace_by_request",
+    "replace_because_cannot_update",
+    "delete_because_no_resource_config",
+    "delete_because_wrong_repetition",
+    "delete_because_count_index",
+    "delete_because_each_key",
+    "delete_because_no_module",
+    "replace_by_triggers",
+    "read_because_config_unknown",
+    "read_because_dependency_pending",
+    "delete_because_no_move_target",
+    "read_because_check_nested",
+    "delete_because_enabled_false",
+    "forgot_because_lifecycle_destroy_in_state",
+    "forgot_because_lifecycle_destroy_in_config",
+];
+
+/// The two values of a change, with the marks that the file and the schema give them.
+struct Sides<'a> {
+    before: Tape<'a>,
+    after: Tape<'a>,
+    after_paths: Paths<'a>,
+}
+
+impl<'a> Sides<'a> {
+    fn read(change: &'a [u8], actions: &[&str], value_type: &Type) -> Result<Sides<'a>> {
+        let stored = repeated(change, 2).take(3).collect::<Result<Vec<_>>>()?;
+        let (before, after) = match (actions, stored.as_slice()) {
+            // An ephemeral value is never shown.
+            (["open"], _) => (None, None),
+            (["no-op"], &[value]) => (Some(value), Some(value)),
+            (["create"], &[after]) => (None, Some(after)),
+            (["delete" | "forget"], &[before]) => (Some(before), None),
+            (["read" | "update" | "unknown"] | [_, _], &[before, after]) => {
+                (Some(before), Some(after))
+            }
+            // There is no telling which side a lone value is.
+            (["unknown"], _) => (None, None),
+            _ => return Err(malformed("a change")),
+        };
+        let decode = |value: Option<&'a [u8]>| {
+            value.map_or(Ok(Tape::null()), |value| Tape::decode(value, value_type))
+        };
+        let (mut before, mut after) = (decode(before)?, decode(after)?);
+        let after_paths = Paths::read(change, 4)?;
+        Paths::read(change, 3)?.mark(&mut before);
+        after_paths.mark(&mut after);
+        Ok(Sides { before, after, after_paths })
+    }
+
+    /// Writes the values and their masks, and returns how many values are withheld.
+    fn push(
+        &mut self,
+        change: &mut Object<'_>,
+        actions: &[&str],
+        wholly_known: &str,
+        push_marks: fn(&mut String, &Tape<'_>),
+    ) -> u64 {
+        push_list(change.key("actions"), ['[', ']'], actions, |out, action| {
+            push_string(out, action)
+        });
+        push_value(change.key("before"), &self.before, 0);
+        if !is_unknown(&self.after.nodes[0]) {
+            push_value(change.key("after"), &self.after, 0);
+        }
+        if self.after.holds_unknown() {
+            push_mask(change.key("after_unknown"), &self.after, 0, is_unknown);
+        } else {
+            change.key("after_unknown").push_str(wholly_known);
+        }
+        push_marks(change.key("before_sensitive"), &self.before);
+        push_marks(change.key("after_sensitive"), &self.after);
+        let mut total = 0;
+        for (key, side) in
+            [("before_withheld", &mut self.before), ("after_withheld", &mut self.after)]
+        {
+            let count = settle(side);
+            if count > 0 {
+                push_mask(change.key(key), side, 0, |node| node.is_withheld);
+            }
+            total += count;
+        }
+        total
+    }
+}
+
+impl SavedPlan {
+    pub(super) fn push_output(&self, out: &mut String, entry: &Entry) -> Result<()> {
+        let [change, sensitive] = pick(self.message(entry), [2, 3])?;
+        let mut sides = Sides::read(change.bytes()?, entry.actions, &Type::Other)?;
+        // An output's mask is one flag, which serves both sides.
+        let is_sensitive = sensitive.flag()?;
+        for side in [&mut sides.before, &mut sides.after] {
+            side.nodes[0].is_sensitive |= is_sensitive;
+        }
+        let mut change = Object::open(out);
+        sides.push(&mut change, entry.actions, "false", |out, side| {
+            let is_marked = side.nodes.iter().any(|node| node.is_sensitive);
+            out.push_str(if is_marked { "true" } else { "false" });
+        });
+        change.close();
+        Ok(())
+    }
+
+    /// Returns how many values are withheld.
+    pub(super) fn push_resource(
+        &self,
+        out: &mut String,
+        entry: &Entry,
+        message: &[u8],
+        hints: Hints<'_>,
+    ) -> Result<u64> {
+        let [spelled, previous, deposed, provider, change, reason] =
+            pick(message, [13, 14, 7, 8, 9, 12])?;
+        let (address, provider) =
+            (Address::parse(spelled.text()?)?, provider_source(provider.text()?));
+        let schema = hints.schemas.get(provider, address.mode.as_str(), address.resource_type);
+        let mut sides =
+            Sides::read(change.bytes()?, entry.actions, schema.unwrap_or(&Type::Other))?;
+        if schema.is_none() {
+            self.infer_marks(&mut sides, entry, &address, provider, hints);
+        }
+
+        let mut resource = Object::open(out);
+        resource.text("address", spelled.text()?);
+        if entry.is_move {
+            resource.text("previous_address", previous.text()?);
+        }
+        resource.text("module_address", address.module);
+        resource.text("mode", address.mode.as_str());
+        resource.text("type", address.resource_type);
+        resource.text("name", address.name);
+        match &address.key {
+            Key::Unknown => resource.key("index_unknown").push_str("true"),
+            key => resource.instance_key("index", key),
+        }
+        resource.text("provider_name", provider);
+        resource.text("deposed", deposed.text()?);
+
+        let mut object = Object::open(resource.key("change"));
+        let withheld = sides.push(&mut object, entry.actions, "{}", |out, side| {
+            push_mask(out, side, 0, |node| node.is_sensitive);
+        });
+        object.list("replace_paths", repeated(message, 11), |out, path| push_path(out, path?))?;
+        push_import(&mut object, change.bytes()?)?;
+        object.close();
+
+        let reasons = if self.is_opentofu { &REASONS[..] } else { &REASONS[..13] };
+        let reason =
+            usize::try_from(reason.number()?.wrapping_sub(1)).ok().and_then(|n| reasons.get(n));
+        resource.text("action_reason", reason.unwrap_or(&""));
+        resource.close();
+        Ok(withheld)
+    }
+
+    /// Whether this release stores any of the providers' marks.
+    pub fn stores_provider_marks(&self) -> bool {
+        self.release >= (1, 9)
+    }
+
+    fn infer_marks(
+        &self,
+        sides: &mut Sides<'_>,
+        entry: &Entry,
+        address: &Address<'_>,
+        provider: &str,
+        hints: Hints<'_>,
+    ) {
+        let Sides { before, after, after_paths } = sides;
+        let plain = plain_attributes(provider, address.resource_type);
+        if !self.stores_provider_marks()
+            || address.mode != Mode::Managed
+            || entry.list == List::Deferred
+            || entry.actions == ["unknown"]
+        {
+            withhold_all(before, plain);
+            return withhold_all(after, plain);
+        }
+        let mut inference =
+            Inference { withholds_unseen: false, is_secret_name: None, paired: &[], plain };
+        match entry.actions {
+            ["create" | "no-op"] => {}
+            // The new side's marks are whole. The old side has none if its state is old.
+            ["update"] => {
+                let paired = after_paths.find(before);
+                let is_unmarked = |&node: &usize| !before.nodes[node].is_sensitive;
+                if paired.iter().any(is_unmarked) {
+                    let evidence = Evidence { own: Some(&Shape::of(after)), siblings: None };
+                    Inference { paired: &paired, ..inference }.apply(before, evidence);
+                }
+            }
+            _ => {
+                let siblings = self.shape_of_siblings(provider, address.resource_type);
+                let old = (entry.actions.len() == 2).then(|| Shape::of(before));
+                inference.is_secret_name = Some(hints.is_secret_name);
+                inference.apply(before, Evidence { own: None, siblings });
+                inference.withholds_unseen = true;
+                inference.apply(after, Evidence { own: old.as_ref(), siblings });
+            }
+        }
+    }
+
+    fn shape_of_siblings(&self, provider: &str, resource_type: &str) -> Option<&Shape> {
+        let siblings = self.siblings(provider, resource_type)?;
+        Some(siblings.shape.get_or_init(|| {
+            let mut shape = Shape::default();
+            // A sibling that cannot be read teaches nothing, and is refused when its own turn comes.
+            for after in siblings.entries.iter().filter_map(|entry| self.new_side(entry).ok()) {
+                shape.learn(&after, 0);
+            }
+            shape
+        }))
+    }
+
+    fn new_side(&self, entry: &Entry) -> Result<Tape<'_>> {
+        let change = pick(self.message(entry), [9])?[0].bytes()?;
+        let mut after = Tape::decode(pick(change, [2])?[0].bytes()?, &Type::Other)?;
+        Paths::read(change, 4)?.mark(&mut after);
+        Ok(after)
+    }
+}
+
+/// Writes what a change says about an import, and the object's identities.
+fn push_import(object: &mut Object<'_>, change: &[u8]) -> Result<()> {
+    let push_identity = |object: &mut Object<'_>, key: &str, identity: Field<'_>| -> Result<()> {
+        if identity.is_present() {
+            let tape = Tape::decode(identity.bytes()?, &Type::Other)?;
+            if tape.nodes.len() > 1 {
+                push_value(object.key(key), &tape, 0);
+            }
+        }
+        Ok(())
+    };
+    let [importing, generated, before_identity, after_identity] = pick(change, [5, 6, 7, 8])?;
+    if importing.is_present() {
+        let [id, unknown, identity] = pick(importing.bytes()?, [1, 2, 3])?;
+        let mut import = Object::open(object.key("importing"));
+        import.text("id", id.text()?);
+        if unknown.flag()? {
+            import.key("unknown").push_str("true");
+        }
+        push_identity(&mut import, "identity", identity)?;
+        import.close();
+    }
+    object.text("generated_config", generated.text()?);
+    push_identity(object, "before_identity", before_identity)?;
+    push_identity(object, "after_identity", after_identity)
+}

@@ -1,0 +1,285 @@
+//! Lists a saved plan's entries in the order of `show -json`, without decoding their values.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
+use super::address::{Address, Mode, provider_source};
+use super::archive::Archive;
+use super::malformed;
+use super::protobuf::{Field, fields, pick};
+use super::shapes::Shape;
+use crate::error::{Code, Error, Result};
+
+/// How many resources of a type are read to learn its marks, so that no-ops stay cheap to skip.
+const MAX_SIBLINGS: usize = 32;
+
+/// The sections of a plan that hold entries.
+#[derive(Clone, Copy, PartialEq)]
+pub enum List {
+    Drift,
+    Changes,
+    Deferred,
+    Outputs,
+    Invocations,
+    Checks,
+    Variables,
+    RelevantAttributes,
+}
+
+impl List {
+    pub const ALL: [List; 8] = [
+        List::Drift,
+        List::Changes,
+        List::Deferred,
+        List::Outputs,
+        List::Invocations,
+        List::Checks,
+        List::Variables,
+        List::RelevantAttributes,
+    ];
+
+    /// The section's key in the JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            List::Drift => "resource_drift",
+            List::Changes => "resource_changes",
+            List::Deferred => "deferred_changes",
+            List::Outputs => "output_changes",
+            List::Invocations => "action_invocations",
+            List::Checks => "checks",
+            List::Variables => "variables",
+            List::RelevantAttributes => "relevant_attributes",
+        }
+    }
+
+    fn of_field(number: u32, is_opentofu: bool) -> Option<List> {
+        Some(match number {
+            2 => List::Variables,
+            3 => List::Changes,
+            4 => List::Outputs,
+            15 => List::RelevantAttributes,
+            18 => List::Drift,
+            19 => List::Checks,
+            27 if !is_opentofu => List::Deferred,
+            30 if !is_opentofu => List::Invocations,
+            _ => return None,
+        })
+    }
+}
+
+/// One entry, with what it takes to decide whether it is worth decoding.
+#[derive(Clone)]
+pub struct Entry {
+    pub(super) list: List,
+    bytes: Range<u32>,
+    /// As `show -json` spells them. An action that this release does not know is `["unknown"]`.
+    pub actions: &'static [&'static str],
+    pub is_import: bool,
+    pub is_move: bool,
+}
+
+/// A saved plan, inflated and indexed.
+#[derive(Default)]
+pub struct SavedPlan {
+    bytes: Vec<u8>,
+    lists: [Vec<Entry>; List::ALL.len()],
+    /// For each provider and type, the changes whose new side has the provider's marks.
+    siblings: HashMap<String, Siblings>,
+    /// The major and minor version of the program that wrote the plan.
+    pub(super) release: (u32, u32),
+    pub(super) is_opentofu: bool,
+    pub terraform_version: String,
+    pub timestamp: Option<String>,
+    pub applyable: Option<bool>,
+    pub complete: Option<bool>,
+    pub errored: Option<bool>,
+}
+
+#[derive(Default)]
+pub(super) struct Siblings {
+    pub entries: Vec<Entry>,
+    pub shape: OnceLock<Shape>,
+}
+
+/// What entries are sorted by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank<'a> {
+    address: Option<Address<'a>>,
+    /// The deposed key, or the name of an entry that is not a resource.
+    name: &'a str,
+}
+
+impl SavedPlan {
+    pub fn read(archive: &Archive) -> Result<SavedPlan> {
+        SavedPlan::index(archive.plan()?, archive.has_compact_state())
+    }
+
+    /// Indexes the inflated member `tfplan`.
+    pub fn index(bytes: Vec<u8>, has_compact_state: bool) -> Result<SavedPlan> {
+        let [version, targets, excludes, writer, mode, errored, timestamp, applyable, complete] =
+            pick(&bytes, [1, 5, 6, 14, 17, 20, 21, 25, 26])?;
+        if version.number()? != 3 {
+            return Err(other_version(version.number()?));
+        }
+        let mut numbers = writer.text()?.split('.').map(|number| number.parse().unwrap_or(0));
+        let release = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+        let is_opentofu = has_compact_state && !applyable.is_present() && !complete.is_present();
+        let has_verdicts = !is_opentofu && release >= (1, 8);
+        let is_targeted = targets.is_present() || excludes.is_present();
+        let mut plan = SavedPlan {
+            release,
+            is_opentofu,
+            terraform_version: writer.text()?.to_owned(),
+            timestamp: Some(timestamp.text()?.to_owned()).filter(|text| !text.is_empty()),
+            applyable: has_verdicts.then_some(applyable.flag()?),
+            complete: has_verdicts.then_some(complete.flag()?).or(is_targeted.then_some(false)),
+            errored: Some(errored.flag()?).filter(|&errored| errored || release >= (1, 6)),
+            ..SavedPlan::default()
+        };
+        plan.list_entries(&bytes, mode.number()? == 2)?;
+        Ok(SavedPlan { bytes, ..plan })
+    }
+
+    fn list_entries(&mut self, bytes: &[u8], is_refresh_only: bool) -> Result<()> {
+        let mut ranked: [Vec<(Rank<'_>, Entry, &str)>; List::ALL.len()] = Default::default();
+        for field in fields(bytes) {
+            let (number, message) = field?;
+            let Some(list) = List::of_field(number, self.is_opentofu) else { continue };
+            let message = message.bytes()?;
+            let start = (message.as_ptr().addr() - bytes.as_ptr().addr()) as u32;
+            let bytes = start..start + message.len() as u32;
+            let mut entry = Entry { list, bytes, actions: &[], is_import: false, is_move: false };
+            let (rank, provider) = glance(&mut entry, message)?;
+            let is_data = rank.address.as_ref().is_some_and(|address| address.mode == Mode::Data);
+            let is_left_out = match entry.actions {
+                ["delete"] => is_data,
+                ["no-op"] => list == List::Drift && !is_refresh_only,
+                _ => false,
+            };
+            if !is_left_out {
+                ranked[list as usize].push((rank, entry, provider));
+            }
+        }
+        for (list, mut entries) in List::ALL.into_iter().zip(ranked) {
+            entries.sort_unstable_by(|a, b| (&a.0, a.1.bytes.start).cmp(&(&b.0, b.1.bytes.start)));
+            if list == List::Changes {
+                self.note_siblings(&entries);
+            }
+            self.lists[list as usize] = entries.iter().map(|(_, entry, _)| entry.clone()).collect();
+        }
+        Ok(())
+    }
+
+    fn note_siblings(&mut self, changes: &[(Rank<'_>, Entry, &str)]) {
+        for (rank, entry, provider) in changes {
+            if let (Some(address), ["create" | "update" | "no-op"]) = (&rank.address, entry.actions)
+                && address.mode == Mode::Managed
+            {
+                let siblings =
+                    self.siblings.entry([provider, address.resource_type].join(" ")).or_default();
+                if siblings.entries.len() < MAX_SIBLINGS {
+                    siblings.entries.push(entry.clone());
+                }
+            }
+        }
+    }
+
+    pub fn entries(&self, list: List) -> &[Entry] {
+        &self.lists[list as usize]
+    }
+
+    /// The name of an output or a variable, which is its entry's key in the JSON.
+    pub fn name(&self, entry: &Entry) -> Result<&str> {
+        pick(self.message(entry), [1])?[0].text()
+    }
+
+    /// The `format_version` that `show -json` of the same release writes.
+    pub fn format_version(&self) -> &'static str {
+        match self.release {
+            (1, 5..) | (2.., _) => "1.2",
+            (1, 2..) => "1.1",
+            (1, 1) => "1.0",
+            _ => "0.2",
+        }
+    }
+
+    pub(super) fn message(&self, entry: &Entry) -> &[u8] {
+        self.bytes.get(entry.bytes.start as usize..entry.bytes.end as usize).unwrap_or_default()
+    }
+
+    pub(super) fn siblings(&self, provider: &str, resource_type: &str) -> Option<&Siblings> {
+        self.siblings.get(&[provider, resource_type].join(" "))
+    }
+}
+
+impl Entry {
+    /// How many bytes the entry is stored in, as a measure of the work to decode it.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+}
+
+/// Fills in an entry, and returns its rank and its provider.
+fn glance<'a>(entry: &mut Entry, message: &'a [u8]) -> Result<(Rank<'a>, &'a str)> {
+    let named = |name: Field<'a>| match name.text()? {
+        "" => Err(malformed("an entry without a name")),
+        name => Ok((Rank { address: None, name }, "")),
+    };
+    let resource = match entry.list {
+        List::Drift | List::Changes => message,
+        List::Deferred => pick(message, [2])?[0].bytes()?,
+        List::Outputs => {
+            let [name, change] = pick(message, [1, 2])?;
+            glance_at_change(entry, change, Mode::Managed)?;
+            return named(name);
+        }
+        List::Checks => return named(pick(message, [2])?[0]),
+        List::Invocations | List::Variables | List::RelevantAttributes => {
+            return named(pick(message, [1])?[0]);
+        }
+    };
+    let [address, previous, deposed, provider, change] = pick(resource, [13, 14, 7, 8, 9])?;
+    if !address.is_present() {
+        let message = "this saved plan has no addresses where Terraform 1.3 and later put them, so it \
+                       is older. With the release that made it, run `terraform show -json FILE`";
+        return Err(Error::new(Code::UnsupportedVersion, message));
+    }
+    entry.is_move = !previous.bytes()?.is_empty() && previous.bytes()? != address.bytes()?;
+    let address = Address::parse(address.text()?)?;
+    glance_at_change(entry, change, address.mode)?;
+    Ok((Rank { address: Some(address), name: deposed.text()? }, provider_source(provider.text()?)))
+}
+
+fn glance_at_change(entry: &mut Entry, change: Field<'_>, mode: Mode) -> Result<()> {
+    // An action of zero is a no-op, which a missing change must not pass for.
+    let [action, values, importing] = pick(change.bytes()?, [1, 2, 5])?;
+    if !action.flag()? && !values.is_present() {
+        return Err(malformed("a change"));
+    }
+    entry.is_import = importing.is_present();
+    entry.actions = match action.number()? {
+        0 => &["no-op"],
+        1 => &["create"],
+        2 => &["read"],
+        3 => &["update"],
+        5 => &["delete"],
+        6 => &["delete", "create"],
+        7 => &["create", "delete"],
+        8 => &["forget"],
+        9 if mode == Mode::Ephemeral => &["open"],
+        9 => &["create", "forget"],
+        10 => &["forget", "create"],
+        _ => &["unknown"],
+    };
+    Ok(())
+}
+
+fn other_version(version: u64) -> Error {
+    let message = format!(
+        "this saved plan has format version {version}, and this release reads version 3. Upgrade \
+         tfpipe, or in the plan's working directory run `terraform show -json FILE`"
+    );
+    Error::new(Code::UnsupportedVersion, message)
+}

@@ -1,0 +1,169 @@
+//! Writes a decoded value and its masks as `show -json` does, and applies the stored marks.
+
+use std::fmt::Write;
+
+use super::malformed;
+use super::msgpack::{Kind, Node, Tape};
+use super::protobuf::{pick, repeated};
+use super::types::Type;
+use crate::error::Result;
+use crate::json::{MAX_DEPTH, push_list, push_string};
+
+/// Writes a value. An unknown member is left out, and any other unknown is `null`.
+pub fn push_value(out: &mut String, tape: &Tape<'_>, node: usize) {
+    match tape.nodes[node].kind {
+        Kind::Array => {
+            push_list(out, ['[', ']'], tape.children(node), |out, child| {
+                push_value(out, tape, child)
+            });
+        }
+        Kind::Object => {
+            let known = tape.children(node).filter(|&child| !is_unknown(&tape.nodes[child]));
+            push_list(out, ['{', '}'], known, |out, child| {
+                push_string(out, tape.nodes[child].key);
+                out.push(':');
+                push_value(out, tape, child);
+            });
+        }
+        Kind::Null | Kind::Unknown => out.push_str("null"),
+        Kind::Bool(flag) => out.push_str(if flag { "true" } else { "false" }),
+        Kind::Integer(number) => out.push_str(itoa::Buffer::new().format(number)),
+        Kind::Unsigned(number) => out.push_str(itoa::Buffer::new().format(number)),
+        Kind::Float(number) if number.is_finite() => _ = write!(out, "{number}"),
+        // JSON has no infinity, and `show -json` fails on one.
+        Kind::Float(number) => _ = write!(out, "\"{number}\""),
+        Kind::Decimal(digits) => out.push_str(digits),
+        Kind::String(text) => push_string(out, text),
+    }
+}
+
+pub fn is_unknown(node: &Node<'_>) -> bool {
+    matches!(node.kind, Kind::Unknown)
+}
+
+/// Writes `true` where `test` holds. An object keeps only its containers besides, and an array
+/// is padded with `false`.
+pub fn push_mask(
+    out: &mut String,
+    tape: &Tape<'_>,
+    node: usize,
+    test: impl Fn(&Node<'_>) -> bool + Copy,
+) {
+    match &tape.nodes[node] {
+        own if test(own) => out.push_str("true"),
+        Node { kind: Kind::Array, .. } => {
+            push_list(out, ['[', ']'], tape.children(node), |out, child| {
+                push_mask(out, tape, child, test)
+            });
+        }
+        Node { kind: Kind::Object, .. } => {
+            let listed = tape.children(node).filter(|&child| {
+                let child = &tape.nodes[child];
+                test(child) || matches!(child.kind, Kind::Array | Kind::Object)
+            });
+            push_list(out, ['{', '}'], listed, |out, child| {
+                push_string(out, tape.nodes[child].key);
+                out.push(':');
+                push_mask(out, tape, child, test);
+            });
+        }
+        _ => out.push_str("false"),
+    }
+}
+
+/// One step of a stored path.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Step<'a> {
+    /// An element of a set, which is named by its value.
+    Element,
+    Index(u64),
+    Key(&'a str),
+}
+
+/// Stored paths in order, so that one walk of a value finds them all.
+pub struct Paths<'a>(Vec<Vec<Step<'a>>>);
+
+impl<'a> Paths<'a> {
+    /// Reads the paths in a repeated field of a message.
+    pub fn read(message: &'a [u8], field: u32) -> Result<Paths<'a>> {
+        let mut paths = Vec::new();
+        for path in repeated(message, field) {
+            let steps = repeated(path?, 1).take(MAX_DEPTH + 1);
+            let path = steps.map(|step| read_step(step?)).collect::<Result<Vec<_>>>()?;
+            if paths.last() != Some(&path) {
+                paths.push(path);
+            }
+        }
+        paths.sort_unstable();
+        Ok(Paths(paths))
+    }
+
+    /// The nodes at which the paths end. As in Terraform, a path that leads nowhere is ignored.
+    pub fn find(&self, tape: &Tape<'_>) -> Vec<usize> {
+        let mut found = Vec::new();
+        find_below(&self.0, 0, tape, 0, &mut found);
+        found
+    }
+
+    pub fn mark(&self, tape: &mut Tape<'_>) {
+        for node in self.find(tape) {
+            tape.nodes[node].is_sensitive = true;
+        }
+    }
+}
+
+/// All of `paths` have led to `node` in their first `depth` steps.
+fn find_below(
+    paths: &[Vec<Step<'_>>],
+    depth: usize,
+    tape: &Tape<'_>,
+    node: usize,
+    found: &mut Vec<usize>,
+) {
+    let (Some(first), Some(last)) = (paths.first(), paths.last()) else { return };
+    let is_array = matches!(tape.nodes[node].kind, Kind::Array);
+    // A step into an array that is not an index names an element of a set, and marks the whole set.
+    let names_element = |path: &[Step<'_>]| is_array && !matches!(path[depth], Step::Index(_));
+    if first.len() == depth || names_element(first) || names_element(last) {
+        return found.push(node);
+    }
+    for (index, child) in tape.children(node).enumerate() {
+        let step =
+            if is_array { Step::Index(index as u64) } else { Step::Key(tape.nodes[child].key) };
+        let rest = &paths[paths.partition_point(|path| path[depth] < step)..];
+        let below = &rest[..rest.partition_point(|path| path[depth] == step)];
+        find_below(below, depth + 1, tape, child, found);
+    }
+}
+
+fn read_step(step: &[u8]) -> Result<Step<'_>> {
+    let [name, key] = pick(step, [1, 2])?;
+    if !key.is_present() {
+        return name
+            .is_present()
+            .then(|| name.text().map(Step::Key))
+            .ok_or_else(|| malformed("a path"))?;
+    }
+    Ok(match Tape::decode(key.bytes()?, &Type::Other)?.nodes[0].kind {
+        Kind::String(key) => Step::Key(key),
+        Kind::Integer(index @ 0..) => Step::Index(index.cast_unsigned()),
+        Kind::Unsigned(index) => Step::Index(index),
+        _ => Step::Element,
+    })
+}
+
+/// Writes a stored path as an array of its steps.
+pub fn push_path(out: &mut String, path: &[u8]) -> Result<()> {
+    out.push('[');
+    for (position, step) in repeated(path, 1).enumerate() {
+        out.push_str(if position > 0 { "," } else { "" });
+        match pick(step?, [1, 2])? {
+            [_, key] if key.is_present() => {
+                push_value(out, &Tape::decode(key.bytes()?, &Type::Other)?, 0)
+            }
+            [name, _] => push_string(out, name.text()?),
+        }
+    }
+    out.push(']');
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! Reads the file of `plan -out`, and spells its entries as `terraform show -json` does.
+//!
+//! The inflated `tfplan` is held in memory, with an index of its entries. An entry's values are
+//! decoded only when it is written, which any thread may do.
+
+mod address;
+mod archive;
+mod change;
+mod document;
+mod index;
+mod masks;
+mod msgpack;
+mod protobuf;
+mod schemas;
+mod sections;
+mod shapes;
+mod types;
+mod withhold;
+
+use crate::error::{Code, Error};
+
+pub use archive::{Archive, is_zip};
+pub use index::{Entry, List, SavedPlan};
+pub use schemas::Schemas;
+pub use types::Type;
+pub use withhold::Hints;
+
+/// The error for contents that Terraform would not have written.
+#[cold]
+fn malformed(what: &str) -> Error {
+    let message = format!(
+        "this saved plan has {what} that this release cannot read. In its working directory, \
+         convert it with `terraform show -json FILE`"
+    );
+    Error::new(Code::WrongInput, message)
+}

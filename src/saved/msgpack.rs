@@ -1,0 +1,288 @@
+//! Decodes a value of a saved plan onto a tape: a list of nodes, each followed by those below it.
+
+use rmp::Marker;
+
+use super::malformed;
+use super::protobuf::pick;
+use super::types::Type;
+use crate::error::{Code, Error, Result};
+use crate::json::{MAX_DEPTH, Number, Parser};
+
+/// The most nodes that one value may have. A node takes 48 bytes, and may be stored in one.
+const MAX_NODES: usize = 1 << 24;
+
+/// It has no `Debug`, since what it holds may be a secret.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind<'a> {
+    Null,
+    Unknown,
+    Bool(bool),
+    Integer(i64),
+    Unsigned(u64),
+    Float(f64),
+    /// A number that fits no `i64` and no `f64` exactly, which is stored as its digits.
+    Decimal(&'a str),
+    String(&'a str),
+    Array,
+    Object,
+}
+
+pub struct Node<'a> {
+    /// The node's key, if its parent is an object.
+    pub key: &'a str,
+    pub kind: Kind<'a>,
+    /// The position of the first node that is not below this one.
+    end: u32,
+    pub is_sensitive: bool,
+    pub is_withheld: bool,
+}
+
+/// One value, whose root is at position 0.
+pub struct Tape<'a> {
+    pub nodes: Vec<Node<'a>>,
+}
+
+impl<'a> Tape<'a> {
+    pub fn null() -> Tape<'a> {
+        Tape { nodes: vec![Node::new("", Kind::Null, 1)] }
+    }
+
+    /// Decodes the message that wraps a value, and marks what `value_type` calls sensitive.
+    pub fn decode(message: &'a [u8], value_type: &Type) -> Result<Tape<'a>> {
+        let [msgpack] = pick(message, [1])?;
+        let rest = msgpack.bytes()?;
+        let nodes = Vec::with_capacity((rest.len() / 12).min(4096) + 1);
+        let mut decoder = Decoder { rest, nodes, parser: None };
+        decoder.value("", Some(value_type), 0)?;
+        if !decoder.rest.is_empty() {
+            return Err(bad_value());
+        }
+        Ok(Tape { nodes: decoder.nodes })
+    }
+
+    /// The position after a node and all below it.
+    #[inline]
+    pub fn end(&self, node: usize) -> usize {
+        self.nodes[node].end as usize
+    }
+
+    /// The positions of a node's members or elements.
+    #[inline]
+    pub fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
+        let (mut next, end) = (parent + 1, self.end(parent));
+        std::iter::from_fn(move || {
+            let child = (next < end).then_some(next)?;
+            next = self.end(child);
+            Some(child)
+        })
+    }
+
+    pub fn holds_unknown(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.kind, Kind::Unknown))
+    }
+}
+
+impl<'a> Node<'a> {
+    fn new(key: &'a str, kind: Kind<'a>, end: usize) -> Node<'a> {
+        let end = end as u32;
+        Node { key, kind, end, is_sensitive: false, is_withheld: false }
+    }
+
+    /// Withholds the node, unless it has nothing to show.
+    pub fn withhold(&mut self) {
+        self.is_withheld = !matches!(self.kind, Kind::Null | Kind::Unknown);
+    }
+}
+
+struct Decoder<'a> {
+    rest: &'a [u8],
+    nodes: Vec<Node<'a>>,
+    parser: Option<Parser>,
+}
+
+impl<'a> Decoder<'a> {
+    /// With no `value_type`, the schema lacks this value: it is of another version of the provider.
+    fn value(&mut self, key: &'a str, value_type: Option<&Type>, depth: usize) -> Result<()> {
+        let position = self.nodes.len();
+        if depth > MAX_DEPTH || position >= MAX_NODES {
+            return Err(too_complex());
+        }
+        match value_type {
+            None => {
+                self.value(key, Some(&Type::Other), depth)?;
+                self.nodes[position].withhold();
+            }
+            Some(Type::Sensitive(inner)) => {
+                self.value(key, Some(inner), depth)?;
+                self.nodes[position].is_sensitive = true;
+            }
+            Some(value_type) => self.typed(key, value_type, depth)?,
+        }
+        Ok(())
+    }
+
+    fn typed(&mut self, key: &'a str, value_type: &Type, depth: usize) -> Result<()> {
+        let (mut kind, length) = self.head().ok_or_else(bad_value)?;
+        let position = self.nodes.len();
+        match (kind, value_type) {
+            (Kind::Array, _) if length == 2 && matches!(self.rest, [0xc4..=0xc6, ..]) => {
+                let own_type = self.own_type()?;
+                // A wrapper directly inside a wrapper adds no node, so it must not add a level for free.
+                let is_nested = self.wraps_again();
+                self.value(key, Some(&own_type), depth + usize::from(is_nested))?;
+                // A block that holds a dynamic attribute may be wrapped whole, marks and all.
+                if value_type.holds_sensitive() {
+                    self.mark_by_schema(position, value_type);
+                }
+                return Ok(());
+            }
+            (Kind::String(digits), Type::Number) if Number::from_text(digits).is_some() => {
+                kind = Kind::Decimal(digits);
+            }
+            _ => {}
+        }
+        self.nodes.push(Node::new(key, kind, position + 1));
+        if length == 0 {
+            return Ok(());
+        }
+        for index in 0..length {
+            if matches!(kind, Kind::Array) {
+                self.value("", value_type.element(index), depth + 1)?;
+            } else {
+                let Some((Kind::String(key), _)) = self.head() else { return Err(bad_value()) };
+                self.value(key, value_type.member(key), depth + 1)?;
+            }
+        }
+        self.nodes[position].end = self.nodes.len() as u32;
+        // A set has no positions, so Terraform moves a mark from inside one to the whole.
+        if let Type::Set(_) = value_type {
+            self.nodes[position].is_sensitive =
+                self.nodes[position..].iter().any(|node| node.is_sensitive);
+        }
+        Ok(())
+    }
+
+    fn wraps_again(&self) -> bool {
+        matches!(
+            self.rest,
+            [0x92, 0xc4..=0xc6, ..]
+                | [0xdc, 0, 2, 0xc4..=0xc6, ..]
+                | [0xdd, 0, 0, 0, 2, 0xc4..=0xc6, ..]
+        )
+    }
+
+    /// Marks what the schema calls sensitive in a value that was decoded by its own type.
+    fn mark_by_schema(&mut self, position: usize, value_type: &Type) {
+        if let Type::Sensitive(_) = value_type {
+            self.nodes[position].is_sensitive = true;
+            return;
+        }
+        let (mut child, end) = (position + 1, self.nodes[position].end as usize);
+        let is_array = matches!(self.nodes[position].kind, Kind::Array);
+        while child < end {
+            let key = self.nodes[child].key;
+            match if is_array { value_type.element(0) } else { value_type.member(key) } {
+                Some(child_type) => self.mark_by_schema(child, child_type),
+                None => self.nodes[child].withhold(),
+            }
+            child = self.nodes[child].end as usize;
+        }
+    }
+
+    /// Reads the JSON in which a dynamically typed value spells its type.
+    fn own_type(&mut self) -> Result<Type> {
+        let length = match self.take().map(|[byte]| Marker::from_u8(byte)) {
+            Some(Marker::Bin8) => self.length::<1>(),
+            Some(Marker::Bin16) => self.length::<2>(),
+            _ => self.length::<4>(),
+        };
+        let json = length.and_then(|length| self.rest.split_off(..length)).ok_or_else(bad_value)?;
+        // Only a number is spelled by its type, so most types need no parsing.
+        if json == b"\"number\"" {
+            return Ok(Type::Number);
+        }
+        if memchr::memmem::find(json, b"\"number\"").is_none() {
+            return Ok(Type::Other);
+        }
+        match self.parser.get_or_insert_default().parse(json) {
+            Ok(document) => Ok(Type::of(document.root())),
+            Err(error) if error.code() == Code::Limit => Err(too_complex()),
+            Err(_) => Err(bad_value()),
+        }
+    }
+
+    /// A scalar, or the kind of a container and how many children follow.
+    #[inline(always)]
+    fn head(&mut self) -> Option<(Kind<'a>, usize)> {
+        let [marker] = self.take()?;
+        let scalar = match Marker::from_u8(marker) {
+            Marker::FixStr(length) => self.string(length.into())?,
+            Marker::Str8 => self.length::<1>().and_then(|length| self.string(length))?,
+            Marker::Str16 => self.length::<2>().and_then(|length| self.string(length))?,
+            Marker::Str32 => self.length::<4>().and_then(|length| self.string(length))?,
+            Marker::FixArray(length) => return Some((Kind::Array, length.into())),
+            Marker::Array16 => return Some((Kind::Array, self.length::<2>()?)),
+            Marker::Array32 => return Some((Kind::Array, self.length::<4>()?)),
+            Marker::FixMap(length) => return Some((Kind::Object, length.into())),
+            Marker::Map16 => return Some((Kind::Object, self.length::<2>()?)),
+            Marker::Map32 => return Some((Kind::Object, self.length::<4>()?)),
+            Marker::Null => Kind::Null,
+            Marker::False => Kind::Bool(false),
+            Marker::True => Kind::Bool(true),
+            Marker::FixPos(number) => Kind::Integer(number.into()),
+            Marker::FixNeg(number) => Kind::Integer(number.into()),
+            Marker::U8 => Kind::Integer(u8::from_be_bytes(self.take()?).into()),
+            Marker::U16 => Kind::Integer(u16::from_be_bytes(self.take()?).into()),
+            Marker::U32 => Kind::Integer(u32::from_be_bytes(self.take()?).into()),
+            Marker::U64 => Kind::Unsigned(u64::from_be_bytes(self.take()?)),
+            Marker::I8 => Kind::Integer(i8::from_be_bytes(self.take()?).into()),
+            Marker::I16 => Kind::Integer(i16::from_be_bytes(self.take()?).into()),
+            Marker::I32 => Kind::Integer(i32::from_be_bytes(self.take()?).into()),
+            Marker::I64 => Kind::Integer(i64::from_be_bytes(self.take()?)),
+            Marker::F32 => Kind::Float(f32::from_be_bytes(self.take()?).into()),
+            Marker::F64 => Kind::Float(f64::from_be_bytes(self.take()?)),
+            Marker::FixExt1 => self.unknown(1)?,
+            Marker::FixExt2 => self.unknown(2)?,
+            Marker::FixExt4 => self.unknown(4)?,
+            Marker::FixExt8 => self.unknown(8)?,
+            Marker::FixExt16 => self.unknown(16)?,
+            Marker::Ext8 => self.length::<1>().and_then(|length| self.unknown(length))?,
+            Marker::Ext16 => self.length::<2>().and_then(|length| self.unknown(length))?,
+            Marker::Ext32 => self.length::<4>().and_then(|length| self.unknown(length))?,
+            Marker::Bin8 | Marker::Bin16 | Marker::Bin32 | Marker::Reserved => return None,
+        };
+        Some((scalar, 0))
+    }
+
+    #[inline(always)]
+    fn string(&mut self, length: usize) -> Option<Kind<'a>> {
+        str::from_utf8(self.rest.split_off(..length)?).ok().map(Kind::String)
+    }
+
+    /// Every extension is an unknown value. Its bytes narrow down what it may become, which
+    /// `show -json` leaves out too.
+    fn unknown(&mut self, length: usize) -> Option<Kind<'a>> {
+        self.rest.split_off(..=length).map(|_| Kind::Unknown)
+    }
+
+    fn length<const N: usize>(&mut self) -> Option<usize> {
+        Some(self.take::<N>()?.iter().fold(0, |length, &byte| length << 8 | usize::from(byte)))
+    }
+
+    #[inline(always)]
+    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (taken, rest) = self.rest.split_first_chunk()?;
+        self.rest = rest;
+        Some(*taken)
+    }
+}
+
+fn bad_value() -> Error {
+    malformed("a value")
+}
+
+fn too_complex() -> Error {
+    let message =
+        "a value is nested deeper than the limit of 256 levels, or has more than 16 million parts";
+    Error::new(Code::Limit, message)
+}

@@ -1,0 +1,73 @@
+//! Learns a resource type's schema, as far as marks go, from objects that have the provider's marks.
+//!
+//! A schema marks an attribute in every object and at every index. So one unmarked sighting proves
+//! that it does not, while a path that is marked wherever it is seen may be the schema's doing.
+
+use foldhash::HashMap;
+
+use super::msgpack::{Kind, Tape};
+
+/// What has been seen at one path, indexes aside.
+#[derive(Default)]
+pub struct Shape {
+    seen_marked: bool,
+    seen_plain: bool,
+    /// Present once an unmarked object has been seen here.
+    members: Option<HashMap<String, Shape>>,
+    elements: Option<Box<Shape>>,
+}
+
+impl Shape {
+    pub fn of(tape: &Tape<'_>) -> Shape {
+        let mut shape = Shape::default();
+        shape.learn(tape, 0);
+        shape
+    }
+
+    pub fn learn(&mut self, tape: &Tape<'_>, position: usize) {
+        let node = &tape.nodes[position];
+        if node.is_sensitive {
+            self.seen_marked = true;
+            return;
+        }
+        self.seen_plain = true;
+        match node.kind {
+            Kind::Array => {
+                for child in tape.children(position) {
+                    self.elements.get_or_insert_default().learn(tape, child);
+                }
+            }
+            Kind::Object => {
+                let members = self.members.get_or_insert_default();
+                for child in tape.children(position) {
+                    let key = tape.nodes[child].key;
+                    match members.get_mut(key) {
+                        Some(member) => member.learn(tape, child),
+                        None => members.entry(key.to_owned()).or_default().learn(tape, child),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.seen_plain
+    }
+
+    pub fn is_always_marked(&self) -> bool {
+        self.seen_marked && !self.seen_plain
+    }
+
+    pub fn has_object(&self) -> bool {
+        self.members.is_some()
+    }
+
+    pub fn member(&self, key: &str) -> Option<&Shape> {
+        self.members.as_ref()?.get(key)
+    }
+
+    pub fn element(&self) -> Option<&Shape> {
+        self.elements.as_deref()
+    }
+}
