@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::input::Input;
 use crate::plan::{self, Item, PlanReading};
 use crate::row::{Instance, Resource, State, Summary};
+use crate::saved::Schemas;
 use crate::secrets::Policy;
 use crate::state::{self, StateReading, Stored};
 
@@ -25,6 +26,8 @@ pub struct PlanOptions {
     pub allow_errored: bool,
     /// Patterns of attribute paths to treat as sensitive too.
     pub mask: Vec<String>,
+    /// The providers' own marks and types, as `--schema` gives them.
+    pub schemas: Schemas,
     /// How many threads to use; 0 for one a core.
     pub threads: usize,
 }
@@ -37,11 +40,13 @@ pub struct StateOptions {
     pub show_sensitive: bool,
     /// Patterns of attribute paths to treat as sensitive too.
     pub mask: Vec<String>,
+    /// The providers' own marks and types, as `--schema` gives them.
+    pub schemas: Schemas,
     /// How many threads to use; 0 for one a core.
     pub threads: usize,
 }
 
-/// Streams plan JSON, and calls `each` with every change, in order. Gives each plan's summary.
+/// Reads a saved plan or streams plan JSON, and calls `each` with every change, in order. Gives each plan's summary.
 ///
 /// `name` is the `file` of the rows and errors. Changes arrive before the plan's end has been
 /// seen, so trust them only once this has returned `Ok`.
@@ -58,8 +63,15 @@ pub fn read_plan(
     let &PlanOptions { drift, unchanged, blanks, allow_errored, threads, .. } = options;
     let (policy, diff) =
         (Policy::new(&options.mask, false), DiffOptions { blanks, digests: false });
-    let reading =
-        PlanReading { drift, unchanged, allow_errored, policy, diff, ..PlanReading::default() };
+    let reading = PlanReading {
+        drift,
+        unchanged,
+        allow_errored,
+        policy,
+        schemas: options.schemas.clone(),
+        diff,
+        ..PlanReading::default()
+    };
     let work = |changes: &mut Vec<Resource>, item: Item<'_>| {
         if let Item::Planned(mut planned) = item {
             planned.diff();
@@ -78,7 +90,7 @@ pub fn read_plan(
     Ok(summaries)
 }
 
-/// Streams a state, raw or from `show -json`, and calls `each` with every object, in order. Gives
+/// Streams a state, raw, from `show -json` or in a plan, and calls `each` with every object, in order. Gives
 /// what each state says of itself.
 ///
 /// `name` is the `file` of the rows and errors. Objects arrive before the state's end has been
@@ -95,7 +107,8 @@ pub fn read_state(
 ) -> Result<Vec<State>> {
     let (threads, policy) =
         (engine::threads(options.threads), Policy::new(&options.mask, options.show_sensitive));
-    let options = StateReading { policy, ..StateReading::default() };
+    let options =
+        StateReading { policy, schemas: options.schemas.clone(), ..StateReading::default() };
     let work = |instances: &mut Vec<Instance>, stored: Stored<'_>| {
         instances.extend(stored.object().map(|object| object.with_row(Instance::of_row)));
         Ok(())

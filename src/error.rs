@@ -89,6 +89,12 @@ impl Error {
         self
     }
 
+    /// Drops the offset, which is of no use in text that was inflated or decoded.
+    pub(crate) fn nowhere(mut self) -> Error {
+        self.0.offset = None;
+        self
+    }
+
     /// The kind of error.
     pub fn code(&self) -> Code {
         self.0.code

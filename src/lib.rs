@@ -75,3 +75,4 @@ pub use row::{
     Action, Attribute, Check, Counts, Index, Instance, Masked, MaskedPath, ReplaceOrder, Resource,
     Source, State, Summary,
 };
+pub use saved::Schemas;

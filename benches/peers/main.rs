@@ -6,7 +6,10 @@
 #[path = "../../tests/support/extremes.rs"]
 mod extremes;
 mod measure;
+mod saved;
 mod scale;
+#[path = "../../tests/support/zips.rs"]
+mod zips;
 
 use std::path::Path;
 
@@ -20,7 +23,8 @@ const AS_CHANGED: &str = "tfplan-filter --mode managed,data --fields address,typ
 const RUNS: usize = 7;
 
 fn main() {
-    let groups: [(&str, fn()); 9] = [
+    let groups: [(&str, fn()); 10] = [
+        ("saved", saved::saved),
         ("plan", plan),
         ("destroys", destroys),
         ("create", create),

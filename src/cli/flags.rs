@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
+use super::session::Session;
 use crate::diff::DiffOptions;
 use crate::error::Result;
-use crate::input::{Input, StateSources};
+use crate::input::{Input, StateSources, plans};
 use crate::plan::PlanReading;
+use crate::saved::Schemas;
 use crate::secrets::Policy;
 use crate::words::Word;
 use crate::write::{Format, Writer};
@@ -33,6 +35,49 @@ impl MaskFlags {
 }
 
 #[derive(Args)]
+pub struct SchemaFlags {
+    /// Add the marks and types in this output of `terraform providers schema -json`; may be repeated
+    #[arg(long, value_name = "FILE")]
+    schema: Vec<PathBuf>,
+}
+
+impl SchemaFlags {
+    pub fn read(&self) -> Result<Schemas> {
+        let mut schemas = Schemas::default();
+        for input in self.schema.iter().map(|path| Input::file(path)) {
+            schemas.add(&input.name.clone(), input.open_text()?)?;
+        }
+        Ok(schemas)
+    }
+}
+
+#[derive(Args)]
+pub struct FolderFlags {
+    /// In a directory, read a folder's saved plans in place of its JSON plans
+    #[arg(long)]
+    saved: bool,
+}
+
+impl FolderFlags {
+    /// Stacks that go unread would pass a gate, so `--quiet` does not silence that warning.
+    pub fn plans(&self, arguments: &[PathBuf], session: &Session) -> Vec<Result<Input>> {
+        let found = plans(arguments, self.saved);
+        if let [first, rest @ ..] = found.passed_over.as_slice() {
+            let which = match rest.len() {
+                0 => format!("1 saved plan that has no JSON beside it, {}", first.display()),
+                more => format!(
+                    "{} saved plans that have no JSON beside them, such as {}",
+                    more + 1,
+                    first.display()
+                ),
+            };
+            session.say(&format!("warning: skipped {which}. Add --saved to read saved plans too"));
+        }
+        found.inputs
+    }
+}
+
+#[derive(Args)]
 pub struct DiffFlags {
     /// List every change from one of null, "", [] and {} to another
     #[arg(long)]
@@ -40,19 +85,23 @@ pub struct DiffFlags {
 
     #[command(flatten)]
     mask: MaskFlags,
+
+    #[command(flatten)]
+    schemas: SchemaFlags,
 }
 
 impl DiffFlags {
     /// For a tool that compares plans with each other.
-    pub fn with_digests(&self) -> PlanReading<'static> {
-        let mut options = self.options();
+    pub fn with_digests(&self) -> Result<PlanReading<'static>> {
+        let mut options = self.options()?;
         options.diff.digests = true;
-        options
+        Ok(options)
     }
 
-    pub fn options(&self) -> PlanReading<'static> {
+    pub fn options(&self) -> Result<PlanReading<'static>> {
         let diff = DiffOptions { blanks: self.blanks, digests: false };
-        PlanReading { policy: self.mask.policy(false), diff, ..PlanReading::default() }
+        let (policy, schemas) = (self.mask.policy(false), self.schemas.read()?);
+        Ok(PlanReading { policy, schemas, diff, ..PlanReading::default() })
     }
 }
 
@@ -70,6 +119,9 @@ pub struct PlanFlags {
     #[command(flatten)]
     diff: DiffFlags,
 
+    #[command(flatten)]
+    pub folders: FolderFlags,
+
     /// One row for each plan: its counts, version and checks
     #[arg(long, conflicts_with = "attributes")]
     pub summary: bool,
@@ -80,9 +132,15 @@ pub struct PlanFlags {
 }
 
 impl PlanFlags {
-    pub fn options(&self) -> PlanReading<'static> {
+    pub fn options(&self) -> Result<PlanReading<'static>> {
         let PlanFlags { drift, unchanged, allow_errored, .. } = *self;
-        PlanReading { drift, unchanged, allow_errored, ..self.diff.options() }
+        Ok(PlanReading {
+            drift,
+            unchanged,
+            allow_errored,
+            hides_values: self.summary,
+            ..self.diff.options()?
+        })
     }
 }
 

@@ -13,7 +13,7 @@ mod start;
 mod values;
 
 pub use export::ExportFlags;
-pub use flags::{DiffFlags, MaskFlags, PlanFlags, RowFlags, SourceFlags};
+pub use flags::{DiffFlags, FolderFlags, MaskFlags, PlanFlags, RowFlags, SchemaFlags, SourceFlags};
 pub use reports::ReportFlags;
 pub use selectors::SelectorFlags;
 pub use session::{Answer, Session};

@@ -20,7 +20,15 @@ impl Session {
         mut take: impl FnMut(&mut Session, Part<Done, Summary>) -> Result<()>,
     ) -> Result<()> {
         let inputs = self.watch(inputs);
-        plan::read(inputs, options, self.threads, work, |event| self.settle(event, &mut take))?;
+        plan::read(inputs, options, self.threads, work, |event| {
+            if let Event::Part(Part::End(plan)) = &event
+                && !options.shows_notices
+                && !options.hides_values
+            {
+                self.withheld += plan.withheld;
+            }
+            self.settle(event, &mut take)
+        })?;
         self.progress.clear();
         Ok(())
     }
@@ -34,7 +42,12 @@ impl Session {
         mut take: impl FnMut(&mut Session, Part<Done, State>) -> Result<()>,
     ) -> Result<()> {
         let inputs = self.watch(inputs);
-        state::read(inputs, options, self.threads, work, |event| self.settle(event, &mut take))?;
+        state::read(inputs, options, self.threads, work, |event| {
+            if let Event::Part(Part::End(state)) = &event {
+                self.withheld += state.withheld;
+            }
+            self.settle(event, &mut take)
+        })?;
         self.progress.clear();
         Ok(())
     }

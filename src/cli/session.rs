@@ -43,6 +43,8 @@ pub struct Session {
     /// How many rows have been written, and how many went as noise.
     pub rows: u64,
     ignored: u64,
+    /// How many values of saved plans have been withheld, for one warning at the end.
+    pub(super) withheld: u64,
 }
 
 impl Session {
@@ -60,6 +62,7 @@ impl Session {
             header: None,
             rows: 0,
             ignored: 0,
+            withheld: 0,
         }
     }
 

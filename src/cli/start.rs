@@ -9,6 +9,7 @@ use super::generate::Generated;
 use super::session::{Answer, Session};
 use crate::engine;
 use crate::error::{Code, Result};
+use crate::saved::withheld_words;
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -41,6 +42,9 @@ pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answe
 
     let mut session = Session::new(command.get_name(), threads, common.quiet);
     let answer = run(flags, &mut session).and_then(|answer| session.flush().map(|()| answer));
+    if session.withheld > 0 && answer.is_ok() {
+        session.warn(&format!("withheld {}", withheld_words(session.withheld)));
+    }
     let answer = answer.unwrap_or_else(|error| {
         if error.code() != Code::ClosedPipe {
             // If stdout is what failed, stderr has said so already.

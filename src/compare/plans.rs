@@ -5,10 +5,10 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::diff::{Change, Digest};
+use crate::diff::{Change, Digest, digest_as_saved};
 use crate::engine::Part;
 use crate::error::Result;
-use crate::plan::Item;
+use crate::plan::{Item, Storage};
 use crate::row::{Action, AttributeView, Cell, ResourceChange, Row, Source, Summary};
 
 /// The field that tfplan-diff adds to an attribute row.
@@ -19,6 +19,22 @@ pub(super) struct DigestedChange {
     pub change: ResourceChange<'static>,
     import: Digest,
     after: Digest,
+    storage: Storage,
+    /// The digest of both sides whole, if a saved plan is being compared.
+    values: Option<Digest>,
+}
+
+impl DigestedChange {
+    /// Whether the rows of two changes with the same values can differ only by what a saved plan
+    /// spells otherwise: a fraction as a string, or a path that stops at a withheld value.
+    fn is_respelling_of(&self, other: &DigestedChange) -> bool {
+        fn newly_marked<'a>(it: &'a DigestedChange) -> impl Iterator<Item = Cow<'a, str>> {
+            let attributes = it.change.attributes.iter();
+            attributes.filter(|it| it.change == Change::Sensitivity).map(|it| it.path())
+        }
+        let is_withheld = [self.storage, other.storage].contains(&Storage::SavedAndWithheld);
+        is_withheld || self.storage != other.storage && newly_marked(self).eq(newly_marked(other))
+    }
 }
 
 /// The changes of some plans.
@@ -32,11 +48,21 @@ pub struct Changes {
 impl Changes {
     /// A worker's part.
     pub fn collect(&mut self, item: Item<'_>) -> Result<()> {
+        self.collect_with(item, false)
+    }
+
+    /// Likewise, and if either side `may_be_saved`, with what it takes to match a saved plan with its JSON.
+    pub fn collect_with(&mut self, item: Item<'_>, may_be_saved: bool) -> Result<()> {
         if let Item::Planned(mut planned) = item {
             planned.diff();
             let (import, after) =
                 (planned.import_digest, planned.comparison.digest(&planned.change));
+            let [old, new] = planned.comparison.masker.roots().map(|root| Some(root?.value));
+            let values =
+                may_be_saved.then(|| digest_as_saved([old, new, planned.comparison.unknown]));
             self.resources.push(DigestedChange {
+                storage: planned.storage,
+                values,
                 change: planned.change.into_owned(),
                 import,
                 after,
@@ -108,6 +134,10 @@ impl<'a> Fact<'a> {
     }
 }
 
+fn stack_of<'a>(resource: &'a DigestedChange, root: &Path) -> &'a Path {
+    Path::new(&*resource.change.identity.file).strip_prefix(root).unwrap_or(Path::new(""))
+}
+
 pub struct PlanDiff<'a> {
     /// Each side's changes, and the file or directory that it was read from.
     pub sides: [(&'a Changes, &'a Path); 2],
@@ -119,15 +149,33 @@ impl PlanDiff<'_> {
         self.sides[0].0.invocations != self.sides[1].0.invocations
     }
 
+    /// The changes that both sides have, though a saved plan's rows spell them otherwise.
+    fn respelled(&self) -> HashSet<*const DigestedChange> {
+        let [old, new] = self.sides.map(|(changes, root)| {
+            changes.resources.iter().filter(|it| it.values.is_some()).map(move |it| {
+                let fact = Fact { after: it.values, ..Fact::of(stack_of(it, root), it, None) };
+                (fact, it)
+            })
+        });
+        let (mut old, mut respelled) = (old.collect::<HashMap<_, _>>(), HashSet::default());
+        for (fact, new) in new {
+            if let Some(old) = old.remove(&fact).filter(|old| old.is_respelling_of(new)) {
+                respelled.extend([old, new].map(std::ptr::from_ref));
+            }
+        }
+        respelled
+    }
+
     /// Calls `take` with the rows that only one side has, by stack, address and path, old first.
     pub fn rows(&self, mut take: impl FnMut(&Row<'_>) -> Result<()>) -> Result<()> {
+        let respelled = &self.respelled();
         let facts = |side: usize| {
             let (changes, root) = self.sides[side];
-            changes.entries_and_wholes().map(move |(resource, attribute)| {
-                let stack = Path::new(&*resource.change.identity.file)
-                    .strip_prefix(root)
-                    .unwrap_or(Path::new(""));
-                (Fact::of(stack, resource, attribute), resource, attribute)
+            let entries = changes
+                .entries_and_wholes()
+                .filter(|(it, _)| !respelled.contains(&std::ptr::from_ref(*it)));
+            entries.map(move |(resource, attribute)| {
+                (Fact::of(stack_of(resource, root), resource, attribute), resource, attribute)
             })
         };
         // How many more times the new side has a fact: a stream of plans may hold one twice.

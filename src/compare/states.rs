@@ -13,8 +13,8 @@ use crate::state::{Fingerprint, Form, Repeats, Stored};
 /// An object or an output, apart from the buffer that it was read from.
 pub struct Snapshot {
     identity: Identity<'static>,
-    /// The real values, their mask and their sensitive paths, as a [`Side`] has them.
-    parts: [Option<OwnedValue>; 3],
+    /// The real values, their mask, their sensitive paths and what is withheld, as a [`Side`] has them.
+    parts: [Option<OwnedValue>; 4],
     is_flagged: bool,
     /// An output has none.
     form: Option<Form>,
@@ -38,6 +38,7 @@ impl Snapshot {
             side.value,
             side.mask.filter(|mask| mask.holds_true()),
             side.paths.filter(|paths| !paths.is_blank()),
+            side.withheld,
         ];
         let parts = parts.map(|part| part.map(OwnedValue::of));
         Snapshot {
@@ -163,9 +164,9 @@ impl<'a> StateDiff<'a> {
             let (Some(snapshot), Some(parts)) = (snapshots[side], &documents[side]) else {
                 return Side::default();
             };
-            let [value, mask, paths] =
+            let [value, mask, paths, withheld] =
                 parts.each_ref().map(|part| part.as_ref().map(Document::root));
-            Side { value, mask, paths, withheld: None, is_flagged: snapshot.is_flagged }
+            Side { value, mask, paths, withheld, is_flagged: snapshot.is_flagged }
         });
         let masker = Masker::new(self.policy, change.subject(), sides, false);
         Comparison::new(&mut change, &masker, None, None).diff(&mut change, self.options);

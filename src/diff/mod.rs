@@ -7,7 +7,7 @@ mod sides;
 mod sink;
 mod walk;
 
-pub use digest::{Digest, digest, keyed_hasher};
+pub use digest::{Digest, digest, digest_as_saved, keyed_hasher};
 pub use sides::Sides;
 pub use sink::{Change, Difference, Sink};
 pub use walk::{DiffOptions, diff};

@@ -12,6 +12,8 @@ static SPARES: Spares<Vec<u8>> = Spares::new();
 pub struct Batch<F: Format, Done> {
     /// The entries, end to end.
     pub bytes: Vec<u8>,
+    /// The bytes that the entries of saved plans stand for, which lie elsewhere.
+    pub outside: usize,
     /// Each with the number of its input.
     pub steps: Vec<(usize, Step<F, Done>)>,
 }
@@ -28,7 +30,7 @@ pub type Outcomes<F, Done> = Vec<(usize, Result<Event<Done, <F as Format>::End>>
 
 impl<F: Format, Done: Default> Batch<F, Done> {
     pub fn new() -> Batch<F, Done> {
-        Batch { bytes: Vec::new(), steps: Vec::new() }
+        Batch { bytes: Vec::new(), outside: 0, steps: Vec::new() }
     }
 
     /// Copies an entry in, and gives its place.
@@ -63,6 +65,8 @@ impl<F: Format, Done: Default> Batch<F, Done> {
                 // A usage error is the flags' fault, and every other input would only repeat it.
                 Some(if error.code() == Code::Usage {
                     Err(error)
+                } else if origin.saved.is_some() {
+                    Ok(Event::Failed(error.nowhere().in_file(&origin.file)))
                 } else {
                     Ok(Event::Failed(error.at(*offset).in_file(&origin.file)))
                 })

@@ -7,9 +7,10 @@ use serde::de::IgnoredAny;
 use super::batch::{Batch, Step};
 use super::format::{Event, Feed, Format, Origin, Part};
 use super::parallel::Queue;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::{DocumentKind, GLANCE, Input, Wanted, holds_none, not_json, stack_of};
 use crate::json::{Piece, Splitter};
+use crate::saved::{Archive, SavedPlan, is_zip};
 
 /// Enough work to be worth handing over, and little enough to stay in a core's cache.
 const BATCH: usize = 128 << 10;
@@ -90,11 +91,8 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
         let file = input.name.clone();
         let is_listed = input.listing.is_some();
         (self.discovered, self.is_pipe) = (input.discovered, input.is_pipe);
-        self.origin = Arc::new(Origin {
-            stack: stack_of(&file, input.listing.as_deref()),
-            file,
-            document: 1,
-        });
+        let stack = stack_of(&file, input.listing.as_deref());
+        self.origin = Arc::new(Origin { file, stack, document: 1, saved: None });
         let mut splitter = Splitter::new(input.open_text()?);
         // A folder's `*.json` files should be JSON, but a bucket holds anything.
         let may_hold_anything = self.discovered && F::WANTED == Wanted::State;
@@ -104,6 +102,13 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
                 (_, true) => Err(F::WANTED.empty()),
                 _ => format.empty().map(|()| true),
             };
+        }
+        if !may_hold_anything
+            && splitter.offset() == 0
+            && splitter.peek()? == Some(b'P')
+            && is_zip(splitter.look_ahead(4)?)
+        {
+            return self.read_saved(format, Archive::read(splitter.into_rest())?).map(|()| true);
         }
         let mut documents = 0;
         while let Some(first) = self.peek_next(&mut splitter)? {
@@ -131,12 +136,20 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
         Ok(true)
     }
 
+    fn read_saved(&mut self, format: &F, archive: Archive) -> Result<()> {
+        let plan = Arc::new(SavedPlan::read(&archive)?);
+        Arc::make_mut(&mut self.origin).saved = Some(Arc::clone(&plan));
+        format.split_saved(archive, &plan, self).map_err(Error::nowhere)?;
+        // One entry in a batch keeps its whole plan in memory.
+        self.weigh(plan.size())
+    }
+
     fn flush(&mut self) -> Result<()> {
         if self.batch.steps.is_empty() {
             return Ok(());
         }
         let batch = std::mem::replace(&mut self.batch, Batch::new());
-        let weight = batch.bytes.len();
+        let weight = batch.bytes.len() + batch.outside;
         self.queue.submit(batch, weight).inspect_err(|_| self.halted = true)
     }
 
@@ -172,6 +185,14 @@ impl<F: Format, Done: Default> Feed<F> for Feeder<'_, F, Done> {
         Ok(())
     }
 
+    fn weigh(&mut self, bytes: usize) -> Result<()> {
+        if !self.batch.steps.is_empty() {
+            self.batch.outside += bytes;
+        }
+        // A stored entry is about half the size of its JSON.
+        if self.batch.outside < BATCH / 2 { Ok(()) } else { self.flush() }
+    }
+
     fn append(&mut self, piece: Piece<'_>) {
         if let Some((_, Step::Entries(_, entries))) = self.batch.steps.last_mut()
             && let Some((_, range, _)) = entries.last_mut()
@@ -197,8 +218,8 @@ impl<F: Format, Done: Default> Feed<F> for Feeder<'_, F, Done> {
 
     fn end(&mut self, end: F::End) -> Result<()> {
         self.send(Event::Part(Part::End(end)))?;
-        self.origin =
-            Arc::new(Origin { document: self.origin.document + 1, ..Origin::clone(&self.origin) });
+        let document = self.origin.document + 1;
+        self.origin = Arc::new(Origin { document, saved: None, ..Origin::clone(&self.origin) });
         Ok(())
     }
 }

@@ -1,17 +1,22 @@
 //! What the stream and the reader of a format say to each other.
 
+use std::sync::Arc;
+
 use crate::error::{Error, Result, display_name};
 use crate::input::{DocumentKind, Wanted};
 use crate::json::{Piece, Splitter};
+use crate::saved::{Archive, SavedPlan};
 
 /// The document that an entry comes from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Origin {
     pub file: String,
     /// The stack that it is of, if it is a plan.
     pub stack: String,
     /// Counted from 1.
     pub document: u64,
+    /// The document itself, if it is a saved plan.
+    pub saved: Option<Arc<SavedPlan>>,
 }
 
 impl Origin {
@@ -70,6 +75,14 @@ pub trait Format: Sync {
         feed: &mut dyn Feed<Self>,
     ) -> Result<Option<DocumentKind>>;
 
+    /// Feeds what the tool reads of a saved plan.
+    fn split_saved(
+        &self,
+        archive: Archive,
+        plan: &SavedPlan,
+        feed: &mut dyn Feed<Self>,
+    ) -> Result<()>;
+
     /// What to make of an input that holds nothing.
     fn empty(&self) -> Result<()> {
         Err(Self::WANTED.empty())
@@ -82,6 +95,8 @@ pub trait Feed<F: Format + ?Sized> {
     /// Whether the input was found in a directory or a listing, and may hold anything.
     fn is_discovered(&self) -> bool;
     fn push(&mut self, section: F::Section, piece: Piece<'_>) -> Result<()>;
+    /// Counts bytes that the entries pushed so far keep in memory outside their batch.
+    fn weigh(&mut self, bytes: usize) -> Result<()>;
     /// Adds a line to the entry last pushed.
     fn append(&mut self, piece: Piece<'_>);
     fn warn(&mut self, warning: String) -> Result<()>;

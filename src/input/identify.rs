@@ -29,7 +29,9 @@ impl Wanted {
 
     fn remedy(self) -> &'static str {
         match self {
-            Wanted::Plan => "Run `terraform plan -out tfplan`, then `terraform show -json tfplan`",
+            Wanted::Plan => {
+                "Give the file of `terraform plan -out tfplan`, or the output of `terraform show -json tfplan`"
+            }
             Wanted::State => {
                 "Give a .tfstate file, a working directory, or the output of `terraform show -json`"
             }
@@ -201,7 +203,7 @@ pub fn not_json(glance: &[u8], wanted: Wanted) -> Error {
         |signs: &[&str]| signs.iter().any(|sign| memmem::find(glance, sign.as_bytes()).is_some());
     let message = match glance {
         [b'P', b'K', 3, 4, ..] => {
-            "this is a binary plan. In its working directory, convert it with `terraform show -json FILE`"
+            "a zip, such as a saved plan, follows other input here. Give each saved plan as a file of its own"
         }
         [0x1f, 0x8b, ..] => "this is gzip. Unpack it on the way in: `gzip -dc FILE |`",
         _ if glance.iter().take(2).any(|&byte| byte == 0) => {

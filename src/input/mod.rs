@@ -12,7 +12,7 @@ mod states;
 mod url;
 mod walk;
 
-pub use folder::{holds_none, plans};
+pub use folder::{holds_none, holds_saved_plan, plans};
 pub use identify::{
     DocumentKind, GLANCE, Wanted, holds_plan_or_state, is_outputs, not_json, read_format_version,
 };

@@ -73,11 +73,13 @@ impl Walker {
             }
             links.make_contiguous().sort();
         }
-        // A slash sorts first, so that a folder's files stay together.
-        files.sort_by_cached_key(|file| {
-            let bytes = file.path.as_os_str().as_encoded_bytes().iter();
-            bytes.map(|&byte| if byte == b'/' { 0 } else { byte }).collect::<Vec<u8>>()
-        });
+        files.sort_by_cached_key(by_path);
         files.into_iter().map(Ok).chain(errors.into_iter().map(Err)).collect()
     }
+}
+
+/// The key that files are sorted by. A slash sorts first, so that a folder's files stay together.
+pub fn by_path(file: &Listed) -> Vec<u8> {
+    let bytes = file.path.as_os_str().as_encoded_bytes().iter();
+    bytes.map(|&byte| if byte == b'/' { 0 } else { byte }).collect()
 }

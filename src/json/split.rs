@@ -79,6 +79,13 @@ impl<'r> Splitter<'r> {
         self.base + self.start as u64
     }
 
+    /// All that has not been consumed, for an input that turns out not to be JSON.
+    pub fn into_rest(mut self) -> impl Read + 'r {
+        self.buffer.truncate(self.end);
+        self.buffer.drain(..self.start);
+        std::io::Cursor::new(self.buffer).chain(self.source)
+    }
+
     /// The next byte that is not white space, or `None` at the end of the stream.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         loop {

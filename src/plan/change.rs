@@ -30,6 +30,17 @@ pub struct Planned<'a> {
     options: DiffOptions,
     /// The digest of what it is imported from, if the diff was asked for digests.
     pub import_digest: Digest,
+    pub storage: Storage,
+}
+
+/// How a change was stored, which bears on how its rows spell it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Storage {
+    Json,
+    /// A fraction may be a string.
+    Saved,
+    /// Some paths also stop short, at a withheld value.
+    SavedAndWithheld,
 }
 
 impl Planned<'_> {
@@ -88,6 +99,18 @@ impl ChangeEntry {
                 before_withheld,
                 after_withheld,
             ] = documents.each_ref().map(|document| Some(document.as_ref()?.root()));
+            // A saved plan's entry got its schema's marks when it was decoded.
+            let Identity { provider, mode, .. } = &change.identity;
+            let schema = provider.as_deref().filter(|_| origin.saved.is_none());
+            let schema =
+                schema.and_then(|it| reading.schemas.get(it, mode, change.identity.type_name()));
+            let add = |value, mask| {
+                schema.zip(value).map_or(Ok(None), |(it, value)| it.add_marks(value, mask))
+            };
+            let added = [add(before, before_mask)?, add(after, after_mask)?];
+            let added = added.each_ref().map(|mask| Some(mask.as_ref()?.to_document()));
+            let before_mask = added[0].as_ref().map(Document::root).or(before_mask);
+            let after_mask = added[1].as_ref().map(Document::root).or(after_mask);
             let is_flagged = self.output.as_ref().is_some_and(|&(_, is_flagged)| is_flagged);
             let side =
                 |value, mask, withheld| Side { value, mask, withheld, is_flagged, paths: None };
@@ -101,7 +124,13 @@ impl ChangeEntry {
             let comparison = Comparison::new(&mut change, &masker, unknown, replace_paths);
             let import_digest =
                 if reading.diff.digests { digest([importing]) } else { Digest::default() };
-            take(Planned { change, comparison, options: reading.diff, import_digest })
+            take(Planned {
+                change,
+                comparison,
+                options: reading.diff,
+                import_digest,
+                storage: Storage::Json,
+            })
         })
     }
 
@@ -144,17 +173,11 @@ impl ChangeEntry {
         Ok(change)
     }
 
-    /// False if the entry's actions show that it gives no row, as for most entries of most plans.
     pub fn may_be_shown(&self, bytes: &[u8], reading: &PlanReading<'_>) -> Result<bool> {
-        let wants = |action| reading.actions.is_none_or(|wants| wants(action));
-        let is_wanted = match self.envelope.actions(bytes)?.1.action {
-            Action::NoOp => {
-                reading.unchanged
-                    || wants(Action::Import) && self.envelope.has(Member::Importing)
-                    || wants(Action::Move) && self.envelope.has(Member::PreviousAddress)
-            }
-            action => wants(action),
-        };
+        let action = self.envelope.actions(bytes)?.1.action;
+        let [is_import, is_move] =
+            [Member::Importing, Member::PreviousAddress].map(|it| self.envelope.has(it));
+        let is_wanted = reading.may_show(action, is_import, is_move);
         // No worker will check the text of an entry that is dropped here.
         Ok(is_wanted || check_utf8(bytes).map(|_| false)?)
     }

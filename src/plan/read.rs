@@ -3,6 +3,7 @@
 use super::change::Planned;
 use super::notices;
 use super::reading::PlanReading;
+use super::saved;
 use super::sections::{Ended, PlanFormat, PlanSection};
 use crate::engine::{self, Entry, Event, Part};
 use crate::error::Result;
@@ -26,27 +27,36 @@ pub fn read<Done: Default + Send>(
     work: impl Fn(&mut Done, Item<'_>) -> Result<()> + Sync,
     mut deliver: impl FnMut(Event<Done, Summary>) -> Result<()>,
 ) -> Result<()> {
-    let work =
-        |(done, counts): &mut (Done, Counts), entry: Entry<'_, PlanSection>| match entry.section {
-            PlanSection::Change(change) => {
-                change.read(entry.bytes, entry.origin, options, counts, |planned| {
-                    work(done, Item::Planned(planned))
-                })
-            }
-            PlanSection::Rows if options.whole_resources => {
-                let rows = entry.bytes.split(|&byte| byte == b'\n').map(Row::read_back);
-                work(done, Item::Rows(rows.collect::<Result<_>>()?))
-            }
-            PlanSection::Rows => work(done, Item::Rows(vec![Row::read_back(entry.bytes)?])),
-        };
-    let mut counts = Counts::default();
+    let work = |(done, counts, withheld): &mut (Done, Counts, u64),
+                entry: Entry<'_, PlanSection>| match entry.section {
+        PlanSection::Change(change) => {
+            change.read(entry.bytes, entry.origin, options, counts, |planned| {
+                work(done, Item::Planned(planned))
+            })
+        }
+        PlanSection::Saved(change) => {
+            let take = |planned: Planned<'_>| work(done, Item::Planned(planned));
+            *withheld += saved::read(change, entry.origin, options, counts, take)?;
+            Ok(())
+        }
+        PlanSection::Rows if options.whole_resources => {
+            let rows = entry.bytes.split(|&byte| byte == b'\n').map(Row::read_back);
+            work(done, Item::Rows(rows.collect::<Result<_>>()?))
+        }
+        PlanSection::Rows => work(done, Item::Rows(vec![Row::read_back(entry.bytes)?])),
+    };
+    let (mut counts, mut withheld) = (Counts::default(), 0);
     engine::read(&PlanFormat(options), inputs, threads, work, |event| {
         let event = event.map(|part| match part {
-            Part::Batch((done, more)) => {
+            Part::Batch((done, more, more_withheld)) => {
                 counts += more;
+                withheld += more_withheld;
                 Part::Batch(done)
             }
-            Part::End(ended) => Part::End(conclude(ended, std::mem::take(&mut counts))),
+            Part::End(ended) => Part::End(Summary {
+                withheld: std::mem::take(&mut withheld),
+                ..conclude(ended, std::mem::take(&mut counts))
+            }),
         });
         let mut failure = None;
         match &event {
@@ -59,7 +69,7 @@ pub fn read<Done: Default + Send>(
                 failure = (summary.has_errored() && !options.allow_errored)
                     .then(|| notices::errored(summary));
             }
-            Event::Failed(_) => counts = Counts::default(),
+            Event::Failed(_) => (counts, withheld) = (Counts::default(), 0),
             _ => {}
         }
         deliver(event)?;

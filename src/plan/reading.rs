@@ -4,6 +4,7 @@ use crate::diff::DiffOptions;
 use crate::error::{Code, Error, Result};
 use crate::input::Wanted;
 use crate::row::Action;
+use crate::saved::Schemas;
 use crate::secrets::Policy;
 
 #[derive(Default)]
@@ -16,13 +17,31 @@ pub struct PlanReading<'a> {
     pub allow_errored: bool,
     /// The caller shows what the summary says, so it needs no warnings.
     pub shows_notices: bool,
+    /// The caller shows no values, so it needs no warning that some are withheld.
+    pub hides_values: bool,
     pub policy: Policy,
+    pub schemas: Schemas,
     pub diff: DiffOptions,
     pub rows: Rows,
     /// Keep the attribute rows of one resource together, as one item.
     pub whole_resources: bool,
     /// Changes whose action fails this test may be left unparsed, and then go uncounted.
     pub actions: Option<&'a (dyn Fn(Action) -> bool + Sync)>,
+}
+
+impl PlanReading<'_> {
+    /// False if a change's actions show that it gives no row, as for most entries of most plans.
+    pub(super) fn may_show(&self, action: Action, is_import: bool, is_move: bool) -> bool {
+        let wants = |action| self.actions.is_none_or(|wants| wants(action));
+        match action {
+            Action::NoOp => {
+                self.unchanged
+                    || is_import && wants(Action::Import)
+                    || is_move && wants(Action::Move)
+            }
+            action => wants(action),
+        }
+    }
 }
 
 /// Whether rows may stand in for a plan.

@@ -9,16 +9,20 @@ use super::change::ChangeEntry;
 use super::envelope::{Envelope, Level, Member};
 use super::notices::read_check;
 use super::reading::{PlanReading, Rows};
-use crate::diff::digest;
+use super::saved;
+use crate::diff::{Digest, digest};
 use crate::engine::{Feed, Format};
 use crate::error::{Result, usage};
 use crate::input::{DocumentKind, GLANCE, Wanted, is_outputs, read_format_version};
-use crate::json::{OwnedPiece, Parser, Piece, Splitter, on_one_line, repeated_key};
+use crate::json::{Document, OwnedPiece, Parser, Piece, Splitter, on_one_line, repeated_key};
 use crate::row::{Source, Summary, looks_like_row, resource_key};
+use crate::saved::{Archive, Entry, SavedPlan};
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each change")]
 pub enum PlanSection {
     Change(ChangeEntry),
+    /// A change of a saved plan, which is still to be decoded.
+    Saved(Entry),
     /// Lines that another tool wrote: one row, or the attribute rows of one resource.
     Rows,
 }
@@ -86,6 +90,16 @@ impl Format for PlanFormat<'_> {
         feed.end(Ended { summary, lists_changes: plan.lists_changes }).map(|()| None)
     }
 
+    fn split_saved(
+        &self,
+        archive: Archive,
+        plan: &SavedPlan,
+        feed: &mut dyn Feed<Self>,
+    ) -> Result<()> {
+        drop(archive);
+        saved::split(plan, self.0, feed)
+    }
+
     fn empty(&self) -> Result<()> {
         self.0.rows.empty()
     }
@@ -97,6 +111,11 @@ impl PlanFormat<'_> {
         if !self.0.policy.paths.is_empty() {
             return Err(usage(
                 "--mask needs the plan itself, and these are rows. Give it to the tool that reads the plan",
+            ));
+        }
+        if !self.0.schemas.is_empty() {
+            return Err(usage(
+                "--schema needs the plan itself, and these are rows. Give it to the tool that reads the plan",
             ));
         }
         let mut last_key = None;
@@ -122,6 +141,16 @@ impl PlanFormat<'_> {
 fn take_entry<'s>(splitter: &'s mut Splitter<'_>, level: Level) -> Result<(Piece<'s>, Envelope)> {
     let (piece, envelope) = splitter.take_with(|bytes| Envelope::read(bytes, level))?;
     Ok((piece, Envelope::checked(envelope).map_err(|error| error.at(piece.offset))?))
+}
+
+/// What a saved plan withholds is no part of what would be invoked.
+pub fn digest_invocation(entry: Piece<'_>) -> Result<Digest> {
+    let mut parser = Parser::default();
+    let invocation = parser.parse(entry.bytes).map_err(|error| error.at(entry.offset))?;
+    let members = invocation.root().members().filter(|(key, _)| *key != "config_withheld");
+    let mut kept = Document::default();
+    kept.push_object(members);
+    Ok(digest([Some(if invocation.root().is_object() { kept.root() } else { invocation.root() })]))
 }
 
 #[derive(Default)]
@@ -169,10 +198,7 @@ impl PlanScan {
             "resource_drift" => summary.counts.drift = changes(Source::Drift, options.drift)?,
             "deferred_changes" => summary.counts.deferred = changes(Source::Deferred, true)?,
             "action_invocations" if options.diff.digests => splitter.elements(|splitter| {
-                let (entry, mut parser) = (splitter.take()?, Parser::default());
-                let invocation =
-                    parser.parse(entry.bytes).map_err(|error| error.at(entry.offset))?;
-                summary.invocation_digests.push(digest([Some(invocation.root())]));
+                summary.invocation_digests.push(digest_invocation(splitter.take()?)?);
                 summary.counts.invocations += 1;
                 Ok(())
             })?,

@@ -3,6 +3,7 @@
 use super::model::{Report, Stack};
 use super::text::{Text, Tone, clip, counted, quoted};
 use crate::row::{Counts, Summary};
+use crate::saved::withheld_words;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Level {
@@ -140,6 +141,13 @@ impl Notices<'_> {
             0 => {}
             1 => self.note("1 sensitive value is hidden."),
             hidden => self.note(format!("{hidden} sensitive values are hidden.")),
+        }
+
+        match report.plans().map(|plan| plan.withheld).sum() {
+            0 => {}
+            withheld => {
+                self.note(format!("This report has withheld {}.", withheld_words(withheld)))
+            }
         }
 
         let has_plans = report.plans().next().is_some();

@@ -25,6 +25,8 @@ pub struct State {
     pub encrypted: bool,
     /// How many objects it holds, if that can be told.
     pub instances: Option<u64>,
+    /// How many values are hidden only because a saved plan's prior state may lack their marks.
+    pub withheld: u64,
     /// How many outputs it holds, if that can be told.
     pub outputs: Option<u64>,
 }

@@ -36,6 +36,9 @@ pub struct Summary {
     pub errored: Option<bool>,
     /// The checks that fail, error or are unknown.
     pub checks: Vec<Check>,
+    /// How many values of the changes that were read are hidden only because a saved plan may
+    /// lack their marks. The providers' schemas bring it to 0.
+    pub withheld: u64,
     /// Of each action to invoke, if the diff was asked for digests.
     pub(crate) invocation_digests: Vec<Digest>,
 }

@@ -16,6 +16,17 @@ pub fn is_zip(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04")
 }
 
+/// Whether a zip's first member has one of a saved plan's names, which its header has from byte 30 on.
+pub fn starts_like_a_plan(start: &[u8]) -> bool {
+    let Some((&[.., low, high, _, _], rest)) = start.split_first_chunk::<30>() else {
+        return false;
+    };
+    let name = &rest[..rest.len().min(u16::from_le_bytes([low, high]).into())];
+    is_zip(start)
+        && (matches!(name, b"tfplan" | b"tfstate" | b"tfstate-prev")
+            || name.starts_with(b"tfconfig/"))
+}
+
 /// A saved plan that is still deflated.
 pub struct Archive {
     bytes: Vec<u8>,
@@ -70,7 +81,8 @@ impl Archive {
 
     /// The protobuf message that holds the changes.
     pub(super) fn plan(&self) -> Result<Vec<u8>> {
-        self.inflate(&self.plan)
+        // A CI artifact may hold a whole saved plan under that name.
+        Some(self.inflate(&self.plan)?).filter(|plan| !is_zip(plan)).ok_or_else(other_zip)
     }
 
     /// The refreshed state that the plan starts from, as a raw state.

@@ -1,6 +1,6 @@
 //! Writes the change of a resource or an output as `show -json` does, with the marks that it adds.
 
-use super::address::{Address, Key, Mode, provider_source};
+use super::address::{Address, Key, provider_source};
 use super::document::Object;
 use super::index::{Entry, List, SavedPlan};
 use super::malformed;
@@ -171,11 +171,6 @@ impl SavedPlan {
         Ok(withheld)
     }
 
-    /// Whether this release stores any of the providers' marks.
-    pub fn stores_provider_marks(&self) -> bool {
-        self.release >= (1, 9)
-    }
-
     fn infer_marks(
         &self,
         sides: &mut Sides<'_>,
@@ -186,8 +181,7 @@ impl SavedPlan {
     ) {
         let Sides { before, after, after_paths } = sides;
         let plain = plain_attributes(provider, address.resource_type);
-        if !self.stores_provider_marks()
-            || address.mode != Mode::Managed
+        if !self.stores_marks(address.mode.as_str())
             || entry.list == List::Deferred
             || entry.actions == ["unknown"]
         {
@@ -197,7 +191,7 @@ impl SavedPlan {
         let mut inference =
             Inference { withholds_unseen: false, is_secret_name: None, paired: &[], plain };
         match entry.actions {
-            ["create" | "no-op"] => {}
+            ["create" | "no-op" | "read"] => {}
             // The new side's marks are whole. The old side has none if its state is old.
             ["update"] => {
                 let paired = after_paths.find(before);

@@ -72,7 +72,7 @@ impl List {
 /// One entry, with what it takes to decide whether it is worth decoding.
 #[derive(Clone)]
 pub struct Entry {
-    pub(super) list: List,
+    pub list: List,
     bytes: Range<u32>,
     /// As `show -json` spells them. An action that this release does not know is `["unknown"]`.
     pub actions: &'static [&'static str],
@@ -87,8 +87,8 @@ pub struct SavedPlan {
     lists: [Vec<Entry>; List::ALL.len()],
     /// For each provider and type, the changes whose new side has the provider's marks.
     siblings: HashMap<String, Siblings>,
-    /// The major and minor version of the program that wrote the plan.
-    pub(super) release: (u32, u32),
+    /// The version of the program that wrote the plan.
+    release: [u32; 3],
     pub(super) is_opentofu: bool,
     pub terraform_version: String,
     pub timestamp: Option<String>,
@@ -124,9 +124,9 @@ impl SavedPlan {
             return Err(other_version(version.number()?));
         }
         let mut numbers = writer.text()?.split('.').map(|number| number.parse().unwrap_or(0));
-        let release = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+        let release = [(); 3].map(|()| numbers.next().unwrap_or(0));
         let is_opentofu = has_compact_state && !applyable.is_present() && !complete.is_present();
-        let has_verdicts = !is_opentofu && release >= (1, 8);
+        let has_verdicts = !is_opentofu && release >= [1, 8, 0];
         let is_targeted = targets.is_present() || excludes.is_present();
         let mut plan = SavedPlan {
             release,
@@ -135,7 +135,7 @@ impl SavedPlan {
             timestamp: Some(timestamp.text()?.to_owned()).filter(|text| !text.is_empty()),
             applyable: has_verdicts.then_some(applyable.flag()?),
             complete: has_verdicts.then_some(complete.flag()?).or(is_targeted.then_some(false)),
-            errored: Some(errored.flag()?).filter(|&errored| errored || release >= (1, 6)),
+            errored: Some(errored.flag()?).filter(|&errored| errored || release >= [1, 6, 0]),
             ..SavedPlan::default()
         };
         plan.list_entries(&bytes, mode.number()? == 2)?;
@@ -186,6 +186,11 @@ impl SavedPlan {
         }
     }
 
+    /// How many bytes it holds in memory, its index aside.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn entries(&self, list: List) -> &[Entry] {
         &self.lists[list as usize]
     }
@@ -198,10 +203,22 @@ impl SavedPlan {
     /// The `format_version` that `show -json` of the same release writes.
     pub fn format_version(&self) -> &'static str {
         match self.release {
-            (1, 5..) | (2.., _) => "1.2",
-            (1, 2..) => "1.1",
-            (1, 1) => "1.0",
+            release if release >= [1, 5, 0] => "1.2",
+            release if release >= [1, 2, 0] => "1.1",
+            [1, 1, _] => "1.0",
             _ => "0.2",
+        }
+    }
+
+    /// Whether the program that wrote the plan stores its providers' marks for objects of this mode.
+    pub fn stores_marks(&self, mode: &str) -> bool {
+        match mode {
+            "managed" => self.release >= [1, 9, 0],
+            // OpenTofu stores none for a data source. Only Terraform sets these two flags.
+            "data" => {
+                self.release >= [1, 9, 8] && [self.applyable, self.complete].contains(&Some(true))
+            }
+            _ => false,
         }
     }
 
@@ -236,8 +253,10 @@ fn glance<'a>(entry: &mut Entry, message: &'a [u8]) -> Result<(Rank<'a>, &'a str
             return named(name);
         }
         List::Checks => return named(pick(message, [2])?[0]),
-        List::Invocations | List::Variables | List::RelevantAttributes => {
-            return named(pick(message, [1])?[0]);
+        List::Variables => return named(pick(message, [1])?[0]),
+        // These keep the order in which they are stored.
+        List::Invocations | List::RelevantAttributes => {
+            return named(pick(message, [1])?[0]).map(|_| (Rank { address: None, name: "" }, ""));
         }
     };
     let [address, previous, deposed, provider, change] = pick(resource, [13, 14, 7, 8, 9])?;

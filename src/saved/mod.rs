@@ -10,6 +10,7 @@ mod document;
 mod index;
 mod masks;
 mod msgpack;
+mod parsed;
 mod protobuf;
 mod schemas;
 mod sections;
@@ -19,11 +20,11 @@ mod withhold;
 
 use crate::error::{Code, Error};
 
-pub use archive::{Archive, is_zip};
+pub use archive::{Archive, is_zip, starts_like_a_plan};
 pub use index::{Entry, List, SavedPlan};
+pub use parsed::withholding;
 pub use schemas::Schemas;
-pub use types::Type;
-pub use withhold::Hints;
+pub use withhold::{Hints, withheld_words};
 
 /// The error for contents that Terraform would not have written.
 #[cold]

@@ -88,9 +88,13 @@ impl<'a> Node<'a> {
         Node { key, kind, end, is_sensitive: false, is_withheld: false }
     }
 
-    /// Withholds the node, unless it has nothing to show.
-    pub fn withhold(&mut self) {
-        self.is_withheld = !matches!(self.kind, Kind::Null | Kind::Unknown);
+    /// Withholds the node, which is at `position`, unless it has nothing to show.
+    pub fn withhold(&mut self, position: usize) {
+        self.is_withheld = match self.kind {
+            Kind::Null | Kind::Unknown => false,
+            Kind::Array | Kind::Object => self.end as usize > position + 1,
+            _ => true,
+        };
     }
 }
 
@@ -110,7 +114,7 @@ impl<'a> Decoder<'a> {
         match value_type {
             None => {
                 self.value(key, Some(&Type::Other), depth)?;
-                self.nodes[position].withhold();
+                self.nodes[position].withhold(position);
             }
             Some(Type::Sensitive(inner)) => {
                 self.value(key, Some(inner), depth)?;
@@ -183,7 +187,7 @@ impl<'a> Decoder<'a> {
             let key = self.nodes[child].key;
             match if is_array { value_type.element(0) } else { value_type.member(key) } {
                 Some(child_type) => self.mark_by_schema(child, child_type),
-                None => self.nodes[child].withhold(),
+                None => self.nodes[child].withhold(child),
             }
             child = self.nodes[child].end as usize;
         }

@@ -51,7 +51,7 @@ impl fmt::Debug for Schemas {
 impl Schemas {
     /// Adds the output of `terraform providers schema -json`. Errors call it `name`.
     pub fn add(&mut self, name: &str, json: impl Read) -> Result<()> {
-        self.read(&mut Splitter::new(Box::new(json))).map_err(|error| error.in_file(name))
+        self.read(&mut Splitter::new(json)).map_err(|error| error.in_file(name))
     }
 
     fn read(&mut self, splitter: &mut Splitter<'_>) -> Result<()> {
@@ -80,8 +80,12 @@ impl Schemas {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn get(&self, provider: &str, mode: &str, resource_type: &str) -> Option<&Type> {
-        if self.0.is_empty() {
+        if self.is_empty() {
             return None;
         }
         let schema = self.0.get(&key(provider, mode, resource_type))?;

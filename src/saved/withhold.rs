@@ -31,12 +31,9 @@ pub fn plain_attributes(provider: &str, resource_type: &str) -> &'static [&'stat
 /// whole, since the keys of a sensitive map are secret too.
 pub fn withhold_all(tape: &mut Tape<'_>, plain: &[&str]) {
     for attribute in tape.children(0).collect::<Vec<_>>() {
-        let is_empty = tape.end(attribute) == attribute + 1;
         let node = &mut tape.nodes[attribute];
-        let tells_nothing =
-            is_empty && matches!(node.kind, Kind::Bool(_) | Kind::Array | Kind::Object);
-        if !tells_nothing && !plain.contains(&node.key) {
-            node.withhold();
+        if !matches!(node.kind, Kind::Bool(_)) && !plain.contains(&node.key) {
+            node.withhold(attribute);
         }
     }
 }
@@ -95,7 +92,7 @@ impl Inference<'_> {
                 if is_named_secret || own.is_some_and(Shape::is_always_marked) {
                     node.is_sensitive = true;
                 } else if siblings.is_some() || (is_unseen && self.withholds_unseen) {
-                    node.withhold();
+                    node.withhold(child);
                 }
             }
             if !node.is_withheld {
@@ -118,4 +115,13 @@ pub fn settle(tape: &mut Tape<'_>) -> u64 {
         }
     }
     count
+}
+
+/// What follows "withheld" in a warning or a notice: how many values, why, and the remedy.
+pub fn withheld_words(count: u64) -> String {
+    format!(
+        "{count} value{} that a provider may call sensitive, since a saved plan lacks some of those marks. \
+         To see what is not, give --schema the output of `terraform providers schema -json`",
+        if count == 1 { "" } else { "s" }
+    )
 }

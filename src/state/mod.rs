@@ -3,6 +3,7 @@
 mod dynamic;
 mod entry;
 mod legacy;
+mod marks;
 mod nested;
 mod object;
 mod output;

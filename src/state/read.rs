@@ -1,6 +1,7 @@
 //! Reads states on the shared stream.
 
 use super::entry::ObjectReader;
+use super::marks::with_provider_marks;
 use super::nested::StateSection;
 use super::object::Object;
 use super::output::StoredOutput;
@@ -45,7 +46,7 @@ pub fn read<Done: Default + Send>(
     work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
     mut deliver: impl FnMut(Event<Done, State>) -> Result<()>,
 ) -> Result<()> {
-    let work = |(done, count): &mut (Done, u64), entry: Entry<'_, StateSection>| {
+    let work = |(done, count, withheld): &mut (Done, u64, u64), entry: Entry<'_, StateSection>| {
         let repeats = options.repeats.filter(|_| matches!(entry.section, StateSection::Resource));
         let fingerprint = repeats.map(|_| Fingerprint::of(entry.bytes));
         if repeats.zip(fingerprint).is_some_and(|(repeats, entry)| repeats.meet(entry)) {
@@ -57,11 +58,12 @@ pub fn read<Done: Default + Send>(
             let take = &mut |mut object: Object<'_>| {
                 object.entry = fingerprint;
                 *count += 1;
-                if options.contents == Contents::Meta {
-                    Ok(())
-                } else {
-                    work(done, Stored::Object(object))
+                if options.contents != Contents::Meta {
+                    *withheld += with_provider_marks(object, origin, options, |object| {
+                        work(done, Stored::Object(object))
+                    })?;
                 }
+                Ok(())
             };
             let mut reader = ObjectReader { origin, policy, take };
             match entry.section {
@@ -74,19 +76,24 @@ pub fn read<Done: Default + Send>(
             }
         })
     };
-    let mut instances = 0;
+    let (mut instances, mut withheld) = (0, 0);
     engine::read(&StateFormat(options.contents), inputs, threads, work, |event| {
         if let Event::Failed(_) = event {
-            instances = 0;
+            (instances, withheld) = (0, 0);
         }
         deliver(event.map(|part| match part {
-            Part::Batch((done, count)) => {
+            Part::Batch((done, count, more_withheld)) => {
                 instances += count;
+                withheld += more_withheld;
                 Part::Batch(done)
             }
             Part::End(state) => {
                 let counted = std::mem::take(&mut instances);
-                Part::End(State { instances: state.outputs.map(|_| counted), ..state })
+                Part::End(State {
+                    instances: state.outputs.map(|_| counted),
+                    withheld: std::mem::take(&mut withheld),
+                    ..state
+                })
             }
         }))
     })

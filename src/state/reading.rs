@@ -1,12 +1,14 @@
 //! What a tool asks of the state reader.
 
 use super::repeats::Repeats;
+use crate::saved::Schemas;
 use crate::secrets::Policy;
 
 #[derive(Default)]
 pub struct StateReading<'a> {
     pub contents: Contents,
     pub policy: Policy,
+    pub schemas: Schemas,
     /// Resources that repeat these are passed over, uncounted, and the others get a fingerprint.
     pub repeats: Option<&'a Repeats>,
 }

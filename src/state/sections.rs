@@ -8,6 +8,7 @@ use crate::error::{Code, Error, Result};
 use crate::input::{DocumentKind, GLANCE, Wanted, is_outputs, read_format_version};
 use crate::json::{OwnedPiece, RawMembers, Splitter};
 use crate::row::State;
+use crate::saved::{Archive, SavedPlan};
 
 const LATEST_VERSION: u64 = 4;
 
@@ -54,24 +55,44 @@ impl Format for StateFormat {
             DocumentKind::Encrypted if scan.state.lineage.is_some() => {
                 return Err(scan.kind.refusal(Wanted::State));
             }
-            DocumentKind::Plan if !scan.feed.is_discovered() => {
-                let file = scan.feed.origin().name();
-                let outputs = match self.0 {
-                    Contents::Outputs | Contents::Both => {
-                        ". Its outputs may already have their planned values"
-                    }
-                    Contents::Objects | Contents::Meta => "",
-                };
-                scan.feed.warn(format!(
-                    "{file}: this is a plan; reading its prior state, as it was refreshed{outputs}"
-                ))?;
-            }
+            DocumentKind::Plan if !scan.feed.is_discovered() => self.warn_of_plan(scan.feed)?,
             DocumentKind::RawState | DocumentKind::StateWithResources => {
                 return Ok(Some(DocumentKind::Unknown));
             }
             other => return Ok(Some(other)),
         }
         scan.end().map(|()| None)
+    }
+
+    fn split_saved(
+        &self,
+        archive: Archive,
+        _: &SavedPlan,
+        feed: &mut dyn Feed<Self>,
+    ) -> Result<()> {
+        let state = archive.prior_state()?;
+        drop(archive);
+        let mut splitter = Splitter::new(state.as_slice());
+        if splitter.peek()? != Some(b'{') {
+            return Err(DocumentKind::Unknown.refusal(Wanted::State));
+        }
+        self.warn_of_plan(feed)?;
+        self.split(&mut splitter, feed)?.map_or(Ok(()), |other| Err(other.refusal(Wanted::State)))
+    }
+}
+
+impl StateFormat {
+    fn warn_of_plan(&self, feed: &mut dyn Feed<Self>) -> Result<()> {
+        let file = feed.origin().name();
+        let outputs = match self.0 {
+            Contents::Outputs | Contents::Both => {
+                ". Its outputs may already have their planned values"
+            }
+            Contents::Objects | Contents::Meta => "",
+        };
+        feed.warn(format!(
+            "{file}: this is a plan; reading its prior state, as it was refreshed{outputs}"
+        ))
     }
 }
 

@@ -95,7 +95,7 @@ impl Flags {
         StateReading {
             contents: Contents::Outputs,
             policy: self.mask.policy(reveal),
-            repeats: None,
+            ..StateReading::default()
         }
     }
 }

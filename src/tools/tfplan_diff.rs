@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, DiffFlags, RowFlags, Session};
+use crate::cli::{self, Answer, DiffFlags, FolderFlags, RowFlags, Session};
 use crate::compare::{Changes, PlanDiff, STATUS};
 use crate::error::{Result, usage};
-use crate::input::plans;
+use crate::input::holds_saved_plan;
 use crate::row::RowKind;
 
 /// Is this still the plan that was approved? Exit 1 and list the differences if not
@@ -28,12 +28,15 @@ struct Flags {
     diff: DiffFlags,
 
     #[command(flatten)]
+    folders: FolderFlags,
+
+    #[command(flatten)]
     output: RowFlags,
 }
 
 const EXAMPLES: &str = "\
 Examples:
-  terraform show -json tfplan | tfplan-diff approved.json - && terraform apply tfplan
+  tfplan-diff approved.json tfplan && terraform apply tfplan
   tfplan-diff approved/ current/ | tfplan-view";
 
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
@@ -43,13 +46,20 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     if flags.old.exists() && flags.new.exists() && flags.old.is_dir() != flags.new.is_dir() {
         return Err(usage("give two plans or two directories, not one of each"));
     }
-    let options = flags.diff.with_digests();
+    let options = flags.diff.with_digests()?;
     let (mut old, mut new) = (Changes::default(), Changes::default());
-    for (changes, path) in [(&mut old, &flags.old), (&mut new, &flags.new)] {
+    let inputs = [&flags.old, &flags.new]
+        .map(|path| flags.folders.plans(std::slice::from_ref(path), session));
+    let may_be_saved = inputs
+        .iter()
+        .flatten()
+        .flatten()
+        .any(|input| input.is_pipe || holds_saved_plan(input.name.as_ref()));
+    for (changes, inputs) in [&mut old, &mut new].into_iter().zip(inputs) {
         session.read_plans(
-            plans(std::slice::from_ref(path)),
+            inputs,
             &options,
-            Changes::collect,
+            |changes: &mut Changes, item| changes.collect_with(item, may_be_saved),
             |_, part| {
                 changes.take(part);
                 Ok(())

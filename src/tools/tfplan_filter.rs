@@ -8,7 +8,6 @@ use clap::Parser;
 use crate::cli::{self, Answer, PlanFlags, RowFlags, SelectorFlags, Session};
 use crate::engine::Part;
 use crate::error::Result;
-use crate::input::plans;
 use crate::plan::{Item, Rows};
 use crate::write::{Chunk, Format, Template};
 
@@ -19,7 +18,7 @@ use crate::write::{Chunk, Format, Template};
 #[derive(Parser)]
 #[command(name = "tfplan-filter", after_help = EXAMPLES)]
 struct Flags {
-    /// Plan JSON, a directory of plans, or the rows of any tfpipe tool [default: stdin]
+    /// A saved plan, plan JSON, a directory of plans, or the rows of any tfpipe tool [default: stdin]
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -82,7 +81,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         session.outlive_reader();
     }
 
-    let (mut options, summary) = (flags.plan.options(), flags.plan.summary);
+    let (mut options, summary) = (flags.plan.options()?, flags.plan.summary);
     let selector = flags.select.selector(&mut options);
     let may_select = |action| selector.rows.may_select(action);
     if summary {
@@ -99,7 +98,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         Ok(())
     };
     session.read_plans(
-        plans(&flags.inputs),
+        flags.plan.folders.plans(&flags.inputs, session),
         &options,
         |chunk, item| if summary { Ok(()) } else { sift(chunk, item) },
         |session, part| match part {

@@ -8,7 +8,6 @@ use clap::Parser;
 use crate::cli::{self, Answer, PlanFlags, RowFlags, Session};
 use crate::engine::Part;
 use crate::error::Result;
-use crate::input::plans;
 use crate::plan::Item;
 use crate::row::RowKind;
 use crate::write::Chunk;
@@ -17,7 +16,7 @@ use crate::write::Chunk;
 #[derive(Parser)]
 #[command(name = "tfplan-flatten", after_help = EXAMPLES)]
 struct Flags {
-    /// Plan JSON, or a directory of plans [default: stdin]
+    /// A saved plan, plan JSON, or a directory of plans [default: stdin]
     #[arg(value_name = "PLAN")]
     plans: Vec<PathBuf>,
 
@@ -34,7 +33,7 @@ struct Flags {
 
 const EXAMPLES: &str = "\
 Examples:
-  terraform show -json tfplan | tfplan-flatten
+  tfplan-flatten tfplan
   tfplan-flatten -a --format csv plan.json > changes.csv
   tfplan-flatten --summary --fields file,add,change,destroy stacks/";
 
@@ -43,8 +42,8 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let kind = if summary { RowKind::Summary } else { writer.change_kind() };
     session.start_rows(&writer, Some(writer.header(kind, &[])))?;
     session.read_plans(
-        plans(&flags.plans),
-        &flags.plan.options(),
+        flags.plan.folders.plans(&flags.plans, session),
+        &flags.plan.options()?,
         |chunk: &mut Chunk, item| match item {
             Item::Planned(mut planned) if !summary => {
                 if writer.shows_attributes() {

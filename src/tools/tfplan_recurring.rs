@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, DiffFlags, RowFlags, Session};
+use crate::cli::{self, Answer, DiffFlags, FolderFlags, RowFlags, Session};
 use crate::compare::{Changes, History, ProviderWarnings, RECURRENCE};
 use crate::error::{Result, usage};
-use crate::input::{Input, plans};
+use crate::input::Input;
 use crate::row::RowKind;
 
 /// Which changes come back after apply? Exit 1 and list them if any do
@@ -29,6 +29,9 @@ struct Flags {
 
     #[command(flatten)]
     diff: DiffFlags,
+
+    #[command(flatten)]
+    folders: FolderFlags,
 
     #[command(flatten)]
     output: RowFlags,
@@ -55,12 +58,17 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
             "no log tells of an unexpected new value. Is it the log of an apply, with TF_LOG=WARN?",
         );
     }
-    let (mut options, mut history) = (flags.diff.with_digests(), History::default());
+    let (mut options, mut history) = (flags.diff.with_digests()?, History::default());
     options.drift = true;
-    session.read_plans(plans(&flags.plans), &options, Changes::collect, |_, part| {
-        history.take(part);
-        Ok(())
-    })?;
+    session.read_plans(
+        flags.folders.plans(&flags.plans, session),
+        &options,
+        Changes::collect,
+        |_, part| {
+            history.take(part);
+            Ok(())
+        },
+    )?;
     if session.has_failed() {
         return Ok(Answer::No);
     }

@@ -5,10 +5,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, DiffFlags, ReportFlags, SelectorFlags, Session};
+use crate::cli::{self, Answer, DiffFlags, FolderFlags, ReportFlags, SelectorFlags, Session};
 use crate::engine::Part;
 use crate::error::Result;
-use crate::input::plans;
 use crate::plan::{Item, Rows};
 use crate::report::{Collector, Report, Scope};
 use crate::row::{RowKind, Source};
@@ -25,7 +24,7 @@ use crate::write::{Chunk, Format, Writer};
 #[derive(Parser)]
 #[command(name = "tfplan-view", after_help = EXAMPLES)]
 struct Flags {
-    /// Plan JSON, a directory of plans, or resource or attribute rows [default: stdin]
+    /// A saved plan, plan JSON, a directory of plans, or resource or attribute rows [default: stdin]
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -57,11 +56,14 @@ struct Flags {
 
     #[command(flatten, next_help_heading = "Reading plans")]
     diff: DiffFlags,
+
+    #[command(flatten)]
+    folders: FolderFlags,
 }
 
 const EXAMPLES: &str = "\
 Examples:
-  terraform show -json tfplan | tfplan-view
+  terraform plan -out tfplan && tfplan-view tfplan
   tfplan-view --destroys --full plan.json
   tfplan-view --markdown comment.md --html report.html stacks/";
 
@@ -83,14 +85,14 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         session.outlive_reader();
     }
 
-    let mut options = flags.diff.options();
+    let mut options = flags.diff.options()?;
     (options.unchanged, options.drift) = (flags.unchanged, flags.drift);
     let selector = flags.select.selector(&mut options);
     // A gate further down the pipe would take drift for a planned change.
     let passes_drift = std::mem::replace(&mut options.drift, true);
     (options.allow_errored, options.shows_notices) = (true, reports.shows_view());
 
-    let inputs = plans(&flags.inputs);
+    let inputs = flags.folders.plans(&flags.inputs, session);
     if inputs.len() > 1 {
         options.rows = Rows::UnlessEmpty;
     }

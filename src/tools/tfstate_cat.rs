@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, MaskFlags, RowFlags, Session, SourceFlags};
+use crate::cli::{self, Answer, MaskFlags, RowFlags, SchemaFlags, Session, SourceFlags};
 use crate::engine::Part;
 use crate::error::Result;
 use crate::row::RowKind;
@@ -50,6 +50,9 @@ struct Flags {
     mask: MaskFlags,
 
     #[command(flatten)]
+    schemas: SchemaFlags,
+
+    #[command(flatten)]
     source: SourceFlags,
 }
 
@@ -62,8 +65,12 @@ Examples:
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let inputs = flags.source.inputs(&flags.sources);
     let contents = if flags.meta { Contents::Meta } else { Contents::Objects };
-    let options =
-        StateReading { contents, policy: flags.mask.policy(flags.show_sensitive), repeats: None };
+    let options = StateReading {
+        contents,
+        policy: flags.mask.policy(flags.show_sensitive),
+        schemas: flags.schemas.read()?,
+        repeats: None,
+    };
     if flags.raw {
         return session.copy(inputs).map(|()| Answer::Yes);
     }

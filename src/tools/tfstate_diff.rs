@@ -9,6 +9,7 @@ use crate::cli::{self, Answer, DiffFlags, RowFlags, Session};
 use crate::compare::{OldState, Snapshot, StateDiff};
 use crate::error::Result;
 use crate::input::StateSources;
+use crate::saved::Schemas;
 use crate::state::{Contents, Repeats, StateReading, Stored};
 use crate::write::Chunk;
 
@@ -78,24 +79,28 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         flags.new_version_id,
         flags.new_workspace.or(flags.workspace),
     );
-    let (compare, nothing_earlier) = (flags.diff.options(), Repeats::default());
+    let (compare, nothing_earlier) = (flags.diff.options()?, Repeats::default());
 
     let mut held = OldState::default();
     let hold = |batch: &mut Vec<Snapshot>, stored: Stored<'_>| {
         batch.push(Snapshot::new(stored));
         Ok(())
     };
-    let old =
-        session.read_one_state(old_inputs, &passing_over(&nothing_earlier), hold, |_, batch| {
+    let old = session.read_one_state(
+        old_inputs,
+        &passing_over(&nothing_earlier, &compare.schemas),
+        hold,
+        |_, batch| {
             held.extend(batch);
             Ok(())
-        })?;
+        },
+    )?;
     let Some(old) = old else { return Ok(Answer::No) };
 
     let diff = StateDiff::new(held, &compare.policy, compare.diff);
     let new = session.read_one_state(
         new_inputs,
-        &passing_over(diff.repeats()),
+        &passing_over(diff.repeats(), &compare.schemas),
         |chunk: &mut Chunk, stored| {
             diff.change(&Snapshot::new(stored))
                 .map_or(Ok(()), |change| writer.push(chunk, &change.row()))
@@ -109,8 +114,13 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     Ok(Answer::no_if(session.rows > 0))
 }
 
-fn passing_over(repeats: &Repeats) -> StateReading<'_> {
-    StateReading { contents: Contents::Both, repeats: Some(repeats), ..StateReading::default() }
+fn passing_over<'a>(repeats: &'a Repeats, schemas: &Schemas) -> StateReading<'a> {
+    StateReading {
+        contents: Contents::Both,
+        schemas: schemas.clone(),
+        repeats: Some(repeats),
+        ..StateReading::default()
+    }
 }
 
 /// Runs the tool on the process's arguments.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, MaskFlags, RowFlags, Session, SourceFlags};
+use crate::cli::{self, Answer, MaskFlags, RowFlags, SchemaFlags, Session, SourceFlags};
 use crate::compare::{Gaps, Siblings};
 use crate::engine::Part;
 use crate::error::Result;
@@ -36,6 +36,9 @@ struct Flags {
     mask: MaskFlags,
 
     #[command(flatten)]
+    schemas: SchemaFlags,
+
+    #[command(flatten)]
     output: RowFlags,
 
     #[command(flatten)]
@@ -57,6 +60,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         &StateReading {
             contents: Contents::Objects,
             policy: flags.mask.policy(false),
+            schemas: flags.schemas.read()?,
             repeats: None,
         },
         |batch: &mut Gaps, stored| {

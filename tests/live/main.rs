@@ -2,8 +2,11 @@
 
 #[path = "../support/loopback.rs"]
 mod loopback;
+#[path = "../support/pairs.rs"]
+mod pairs;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod remote;
+mod saved;
 mod terraform;

@@ -15,12 +15,12 @@ const KEYS: [&str; 14] = [
 ];
 
 /// A string as HCL writes it.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     json!(text).to_string().replace("${", "$${").replace("%{", "%%{")
 }
 
 /// An expression. Two `edits` of one `shape` differ in some of their leaves.
-fn expression(shape: &mut Rng, edits: &mut Rng, depth: usize) -> String {
+pub fn expression(shape: &mut Rng, edits: &mut Rng, depth: usize) -> String {
     let leaf = shape.u32(..1000) + u32::from(edits.usize(..5) == 0);
     match shape.usize(if depth == 0 { 0..5 } else { 0..9 }) {
         0 => format!("{leaf}.25"),

@@ -6,7 +6,6 @@ use serde_json::json;
 #[test]
 fn wrong_input_is_named_with_its_remedy() {
     for (file, words) in [
-        ("binary/tfplan", ["binary plan", "terraform show -json"]),
         ("ui-stream/plan.jsonl", ["event stream", "plan -out"]),
         ("ui-stream/apply.jsonl", ["event stream", "plan -out"]),
         ("ui-stream/errored.jsonl", ["event stream", "plan -out"]),

@@ -4,8 +4,12 @@
 mod extremes;
 #[path = "../support/loopback.rs"]
 mod loopback;
+#[path = "../support/pairs.rs"]
+mod pairs;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/zips.rs"]
+mod zips;
 
 mod compare;
 mod files;
@@ -17,6 +21,7 @@ mod manual;
 mod outputs;
 mod properties;
 mod public;
+mod saved;
 mod secrets;
 mod sources;
 mod state;

@@ -141,7 +141,7 @@ fn every_tools_rows_fit_the_schema() {
     let schema = boon::Compiler::new().compile(file.to_str().unwrap(), &mut schemas).unwrap();
     let mut kinds = BTreeSet::new();
     for command in [
-        "tfplan-flatten --drift --unchanged {actions,lists,secrets,errored,tofu}/plan.json binary/tfplan",
+        "tfplan-flatten --drift --unchanged {actions,lists,secrets,errored,tofu}/plan.json binary/tfplan errored/plan.txt",
         "tfplan-flatten -a actions/plan.json",
         "tfplan-flatten --summary {actions,empty,tofu}/plan.json",
         "tfplan-flatten errored/plan.json | tfplan-filter -a --ignore id",

@@ -97,7 +97,6 @@ fn meta_reports_what_is_stored() {
 
 #[test]
 fn other_things_are_refused() {
-    sh("tfstate-cat binary/tfplan").refuses(&["binary plan"]);
     sh("tfstate-cat s3/dot-terraform/terraform.tfstate").refuses(&["backend record"]);
     sh("tfstate-cat outputs/outputs.json").refuses(&["tfout-raw"]);
     sh("echo '{}' | tfstate-cat").refuses(&["other JSON"]);

@@ -1,4 +1,5 @@
 complete -c tfplan-diff -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-diff -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfplan-diff -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
 complete -c tfplan-diff -l fields -d 'Only these fields, in this order' -r
@@ -7,6 +8,7 @@ complete -c tfplan-diff -l generate -d 'Print completions for a shell' -r -f -a 
 zsh\t''
 fish\t''"
 complete -c tfplan-diff -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-diff -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-diff -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfplan-diff -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tfplan-diff -s V -l version -d 'Print version'

@@ -51,6 +51,7 @@ sensitivity\t''
 invisible\t''
 blank\t''"
 complete -c tfplan-view -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-view -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfplan-view -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfplan-view -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
 zsh\t''
@@ -69,6 +70,7 @@ complete -c tfplan-view -l sensitive -d 'That are sensitive'
 complete -c tfplan-view -l unchanged -d 'Add the resources and outputs that do not change'
 complete -c tfplan-view -l drift -d 'With --pass, pass on the drift too. Reports always have it'
 complete -c tfplan-view -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-view -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-view -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfplan-view -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tfplan-view -s V -l version -d 'Print version'

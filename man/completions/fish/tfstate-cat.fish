@@ -3,6 +3,7 @@ csv\t''"
 complete -c tfstate-cat -l fields -d 'Only these fields, in this order' -r
 complete -c tfstate-cat -l get -d 'One value, with no quotes and no newline' -r
 complete -c tfstate-cat -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfstate-cat -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfstate-cat -l version-id -d 'Read this older version of an object in a bucket' -r
 complete -c tfstate-cat -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
 complete -c tfstate-cat -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r

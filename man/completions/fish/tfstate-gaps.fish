@@ -1,4 +1,5 @@
 complete -c tfstate-gaps -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfstate-gaps -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfstate-gaps -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
 complete -c tfstate-gaps -l fields -d 'Only these fields, in this order' -r
