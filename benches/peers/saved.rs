@@ -16,7 +16,9 @@ const EXPORTS: usize = 5;
 
 pub fn saved() {
     let Some(export) = export() else {
-        println!("| not installed: terraform and the AWS provider | | | | | | | |");
+        println!(
+            "| not installed: terraform and, in TFPIPE_PROVIDERS, the AWS provider | | | | | | | |"
+        );
         return mixed();
     };
     let resources =
@@ -40,11 +42,11 @@ pub fn saved() {
     mixed();
 }
 
-/// Plans the stack, and times its export. conda puts providers in `plugins`, beside `bin`.
+/// Plans the stack, and times its export. `TFPIPE_PROVIDERS` names the folder that has the provider.
 fn export() -> Option<Cost> {
-    let plugins = "\"$(dirname \"$(command -v terraform)\")/../plugins\"";
+    let plugins = std::env::var("TFPIPE_PROVIDERS").ok()?;
     let init = format!(
-        "rm -rf stack && cp -r '{ROOT}/benches/peers/stack' . && {TERRAFORM} init -plugin-dir {plugins}"
+        "rm -rf stack && cp -r '{ROOT}/benches/peers/stack' . && {TERRAFORM} init -plugin-dir '{plugins}'"
     );
     succeeds(&init).then_some(())?;
     assert!(succeeds(&format!("{TERRAFORM} plan -out tfplan")), "the stack does not plan");

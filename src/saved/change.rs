@@ -204,6 +204,8 @@ impl SavedPlan {
             _ => {
                 let siblings = self.shape_of_siblings(provider, address.resource_type);
                 let old = (entry.actions.len() == 2).then(|| Shape::of(before));
+                // An object that has vanished was never refreshed, so it has only the old state's marks.
+                inference.withholds_unseen = entry.list == List::Drift;
                 inference.is_secret_name = Some(hints.is_secret_name);
                 inference.apply(before, Evidence { own: None, siblings });
                 inference.withholds_unseen = true;

@@ -2,7 +2,7 @@
 //!
 //! `cargo test --test live saved -- --ignored`. It needs `terraform`, `terraform-1.5.7`,
 //! `terraform-1.9.8` and `tofu` on the `PATH`, and the providers `random`, `local` and `tls` in
-//! the folder `plugins` beside the `bin` of `terraform`, where conda puts them.
+//! the folder that `TFPIPE_PROVIDERS` names, such as the `plugins` of a conda environment.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -137,11 +137,20 @@ impl Stack<'_> {
     fn run(&self, script: &str) -> Run {
         let mut command = shell(&script.replace("TF ", &format!("{} ", self.program)));
         command.current_dir(self.folder).env("HOME", self.folder).env("CHECKPOINT_DISABLE", "1");
+        // No provider here uses a cloud. Should one be added, it must not find a real one.
+        command.envs([
+            ("AWS_ACCESS_KEY_ID", "dummy"),
+            ("AWS_SECRET_ACCESS_KEY", "dummy"),
+            ("AWS_REGION", "us-east-1"),
+            ("AWS_ENDPOINT_URL", "http://127.0.0.1:9"),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+        ]);
         run(command, b"")
     }
 
     fn init(&self) {
-        self.run(r#"rm -f .terraform.lock.hcl; TF init -plugin-dir "$(dirname "$(command -v terraform)")/../plugins""#).ok();
+        let providers = std::env::var("TFPIPE_PROVIDERS").expect("TFPIPE_PROVIDERS names a folder");
+        self.run(&format!("rm -f .terraform.lock.hcl; TF init -plugin-dir '{providers}'")).ok();
     }
 
     /// Leaves a state with a deposed, a tainted and a drifted object, and the next configuration.

@@ -132,6 +132,16 @@ fn an_old_state_loses_only_what_the_manual_names() {
 }
 
 #[test]
+fn an_object_that_vanished_is_withheld_unless_another_vouches_for_it() {
+    let vanished = field(18, change("a.b", 5, &[b"\x81\xa1k\xaaCANARY-1-x"]));
+    let created = field(3, change("a.b", 1, &[b"\x81\xa1k\xa1v"]));
+    let shown =
+        |fields: &[Vec<u8>]| canaries(&feed("tfplan-flatten --drift", saved(fields)).ok().stdout);
+    assert_eq!(shown(std::slice::from_ref(&vanished)), [0; 0]);
+    assert_eq!(shown(&[vanished, created]), [1]);
+}
+
+#[test]
 fn a_schema_types_numbers_marks_sets_whole_and_vouches_only_for_what_it_lists() {
     let nested = |mode: &str| json!({"nested_type": {"nesting_mode": mode, "attributes": {"k": {"type": "string", "sensitive": true}, "n": {"type": "number"}}}});
     let attributes =
