@@ -5,7 +5,7 @@ use super::document::Object;
 use super::index::{Entry, List, SavedPlan};
 use super::malformed;
 use super::masks::{Paths, is_unknown, push_mask, push_path, push_value};
-use super::msgpack::Tape;
+use super::msgpack::{Kind, Tape};
 use super::protobuf::{Field, pick, repeated};
 use super::shapes::Shape;
 use super::types::Type;
@@ -157,6 +157,14 @@ impl SavedPlan {
 
         let mut object = Object::open(resource.key("change"));
         let withheld = sides.push(&mut object, entry.actions, "{}", |out, side| {
+            // Terraform lists every container even in a mask that marks nothing, which means the same.
+            if side.nodes.len() > 1 && !side.nodes.iter().any(|node| node.is_sensitive) {
+                return out.push_str(if matches!(side.nodes[0].kind, Kind::Array) {
+                    "[]"
+                } else {
+                    "{}"
+                });
+            }
             push_mask(out, side, 0, |node| node.is_sensitive);
         });
         object.list("replace_paths", repeated(message, 11), |out, path| push_path(out, path?))?;

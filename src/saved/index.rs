@@ -164,7 +164,7 @@ impl SavedPlan {
         }
         for (list, mut entries) in List::ALL.into_iter().zip(ranked) {
             entries.sort_unstable_by(|a, b| (&a.0, a.1.bytes.start).cmp(&(&b.0, b.1.bytes.start)));
-            if list == List::Changes {
+            if matches!(list, List::Drift | List::Changes) {
                 self.note_siblings(&entries);
             }
             self.lists[list as usize] = entries.iter().map(|(_, entry, _)| entry.clone()).collect();
@@ -174,7 +174,9 @@ impl SavedPlan {
 
     fn note_siblings(&mut self, changes: &[(Rank<'_>, Entry, &str)]) {
         for (rank, entry, provider) in changes {
+            // Drift that is a no-op is only a move, which needs no refresh.
             if let (Some(address), ["create" | "update" | "no-op"]) = (&rank.address, entry.actions)
+                && (entry.list == List::Changes || entry.actions == ["update"])
                 && address.mode == Mode::Managed
             {
                 let siblings =

@@ -131,6 +131,8 @@ output "secret" {{
 struct Stack<'a> {
     folder: &'a Path,
     program: &'a str,
+    /// The state was applied by an older program.
+    has_old_state: bool,
 }
 
 impl Stack<'_> {
@@ -176,14 +178,21 @@ impl Stack<'_> {
         let rows = |arguments: &str| self.run(&format!("{FLATTEN} {arguments}")).ok().rows();
         let json = rows("plan.json");
         assert_same(rows("--schema schema.json tfplan"), json.clone(), &case);
-        assert_hides_no_less(rows("tfplan"), json.clone(), &case);
         assert_same(rows("--summary tfplan"), rows("--summary plan.json"), &case);
         self.run("tfplan-diff --schema schema.json tfplan plan.json").ok();
-        self.run("tfplan-diff tfplan plan.json").ok();
+        // These leave objects of an old state unrefreshed, which only a schema makes up for.
+        if !self.has_old_state || !["-refresh=false", "-destroy"].contains(&flags) {
+            assert_hides_no_less(rows("tfplan"), json.clone(), &case);
+            self.run("tfplan-diff tfplan plan.json").ok();
+            let view = self.run("tfplan-view --full tfplan").ok();
+            assert_eq!(canaries(&view.stdout), [0; 0], "{case}");
+        }
 
         let state = |arguments: &str| self.run(&format!("tfstate-cat {arguments}")).ok().stdout;
-        let view = self.run("tfplan-view --full tfplan").ok().stdout;
-        assert_eq!(canaries(&(view + &state("tfplan"))), canaries(&state("plan.json")), "{case}");
+        // An object that is not refreshed keeps the marks of its stored state, which an old one lacks.
+        if !self.has_old_state {
+            assert_eq!(canaries(&state("tfplan")), [0; 0], "{case}");
+        }
         let sorted = |arguments: &str| {
             let rows = state(&format!("--fields address,deposed,tainted,values {arguments}"));
             rows.lines().map(str::to_owned).collect::<BTreeSet<_>>()
@@ -203,14 +212,12 @@ fn check(applier: &str, planner: &str) {
     let mut seen = BTreeSet::new();
     for seed in 1..=3 {
         let folder = tempfile::tempdir().unwrap();
-        let stack = |program| Stack { folder: folder.path(), program };
+        let stack =
+            |program| Stack { folder: folder.path(), program, has_old_state: applier != planner };
         stack(applier).prepare(seed, planner != "terraform-1.5.7");
         stack(planner).init();
         for flags in ["", "-destroy", "-refresh-only", "-refresh=false"] {
-            // An old state that is not refreshed has no marks at all, which only a schema makes up for.
-            if applier == planner || flags != "-refresh=false" {
-                stack(planner).compare(flags, &format!("seed {seed}"), &mut seen);
-            }
+            stack(planner).compare(flags, &format!("seed {seed}"), &mut seen);
         }
     }
     for kind in [
@@ -256,4 +263,10 @@ fn opentofu_agrees() {
 #[ignore = "needs terraform, terraform-1.5.7 and providers"]
 fn terraform_agrees_on_an_old_state() {
     check("terraform-1.5.7", "terraform");
+}
+
+#[test]
+#[ignore = "needs terraform-1.9.8, terraform-1.5.7 and providers"]
+fn terraform_1_9_agrees_on_an_old_state() {
+    check("terraform-1.5.7", "terraform-1.9.8");
 }
