@@ -108,7 +108,7 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
             && splitter.peek()? == Some(b'P')
             && is_zip(splitter.look_ahead(4)?)
         {
-            return self.read_saved(format, Archive::read(splitter.into_rest())?).map(|()| true);
+            return self.read_saved(format, Archive::read(splitter.rest())?).map(|()| true);
         }
         let mut documents = 0;
         while let Some(first) = self.peek_next(&mut splitter)? {

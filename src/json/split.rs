@@ -80,10 +80,8 @@ impl<'r> Splitter<'r> {
     }
 
     /// All that has not been consumed, for an input that turns out not to be JSON.
-    pub fn into_rest(mut self) -> impl Read + 'r {
-        self.buffer.truncate(self.end);
-        self.buffer.drain(..self.start);
-        std::io::Cursor::new(self.buffer).chain(self.source)
+    pub fn rest(&mut self) -> impl Read {
+        self.buffer[self.start..self.end].chain(&mut self.source)
     }
 
     /// The next byte that is not white space, or `None` at the end of the stream.

@@ -18,7 +18,6 @@ use crate::json::{Document, OwnedPiece, Parser, Piece, Splitter, on_one_line, re
 use crate::row::{Source, Summary, looks_like_row, resource_key};
 use crate::saved::{Archive, Entry, SavedPlan};
 
-#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each change")]
 pub enum PlanSection {
     Change(ChangeEntry),
     /// A change of a saved plan, which is still to be decoded.

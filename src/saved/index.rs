@@ -7,13 +7,16 @@ use foldhash::HashMap;
 
 use super::address::{Address, Mode, provider_source};
 use super::archive::Archive;
-use super::malformed;
 use super::protobuf::{Field, fields, pick};
 use super::shapes::Shape;
+use super::{malformed, too_many};
 use crate::error::{Code, Error, Result};
 
 /// How many resources of a type are read to learn its marks, so that no-ops stay cheap to skip.
 const MAX_SIBLINGS: usize = 32;
+
+/// The most entries that one section may have. Sorting takes 200 bytes for each, however small.
+const MAX_ENTRIES: usize = 1 << 22;
 
 /// The sections of a plan that hold entries.
 #[derive(Clone, Copy, PartialEq)]
@@ -158,6 +161,9 @@ impl SavedPlan {
                 ["no-op"] => list == List::Drift && !is_refresh_only,
                 _ => false,
             };
+            if ranked[list as usize].len() >= MAX_ENTRIES {
+                return Err(too_many());
+            }
             if !is_left_out {
                 ranked[list as usize].push((rank, entry, provider));
             }

@@ -35,3 +35,10 @@ fn malformed(what: &str) -> Error {
     );
     Error::new(Code::WrongInput, message)
 }
+
+#[cold]
+fn too_many() -> Error {
+    let message = "this saved plan has more than the limit of 4 million entries in one list. Convert it \
+                   with `terraform show -json FILE`: JSON may be any size";
+    Error::new(Code::Limit, message)
+}

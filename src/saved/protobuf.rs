@@ -2,8 +2,12 @@
 
 use prost::encoding::{WireType, decode_key, decode_varint};
 
-use super::malformed;
+use super::{malformed, too_many};
 use crate::error::Result;
+
+/// The most fields that a message may have if they are collected, since each then takes far more
+/// memory than it is stored in.
+const MAX_REPEATS: usize = 1 << 22;
 
 /// The value of a field. As in protobuf, one that is absent is zero or empty.
 #[derive(Clone, Copy, Default)]
@@ -84,7 +88,8 @@ pub fn pick<const N: usize>(message: &[u8], numbers: [u32; N]) -> Result<[Field<
 
 /// Each value of a repeated field of messages or strings.
 pub fn repeated(message: &[u8], wanted: u32) -> impl Iterator<Item = Result<&[u8]>> {
-    fields(message).filter_map(move |field| match field {
+    fields(message).enumerate().filter_map(move |(position, field)| match field {
+        _ if position >= MAX_REPEATS => Some(Err(too_many())),
         Ok((number, value)) => (number == wanted).then(|| value.bytes()),
         Err(error) => Some(Err(error)),
     })
