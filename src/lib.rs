@@ -1,4 +1,4 @@
-//! Streams Terraform and OpenTofu plan and state JSON as rows, with secrets masked.
+//! Streams Terraform and OpenTofu plans, saved or JSON, and states as rows, with secrets masked.
 //!
 //! ```
 //! use tfpipe::{Action, PlanOptions};

@@ -303,7 +303,7 @@ fn what_cannot_be_read_is_refused_with_the_remedy() {
         (edited(record + 24, &(1_u32 << 30 | 1).to_le_bytes()), ["1 GiB", "show -json"]),
         (edited(record + 24, &100_u32.to_le_bytes()), ["damaged", "again"]),
     ] {
-        feed("tfplan-filter --destroys --deny", &bytes).refuses(&words[..1]);
+        feed("tfplan-filter --deny", &bytes).refuses(&words[..1]);
         feed("tfplan-flatten", &bytes).refuses(&words);
     }
 }
