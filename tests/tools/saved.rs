@@ -298,7 +298,10 @@ fn what_cannot_be_read_is_refused_with_the_remedy() {
         (zip_of(&[("plans/tfplan", &whole)]), ["not a saved plan", "unzip"]),
         (whole[..whole.len() - 1].to_vec(), ["cut off", "again"]),
         (whole[..4].to_vec(), ["cut off", "again"]),
-        (whole.repeat(2), ["second plan", "file of its own"]),
+        (
+            [read("saved/destroy/tfplan"), whole.clone()].concat(),
+            ["second plan", "file of its own"],
+        ),
         (edited(record + 16, b"\0\0\0\0"), ["checksum", "again"]),
         (edited(record + 24, &(1_u32 << 30 | 1).to_le_bytes()), ["1 GiB", "show -json"]),
         (edited(record + 24, &100_u32.to_le_bytes()), ["damaged", "again"]),
