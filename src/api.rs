@@ -26,6 +26,12 @@ pub struct PlanOptions {
     pub allow_errored: bool,
     /// Patterns of attribute paths to treat as sensitive too.
     pub mask: Vec<String>,
+    /// Regular expressions whose matches are hidden in any value.
+    pub mask_value: Vec<String>,
+    /// Do not guess at secrets by their names and shapes where Terraform has marks.
+    pub marks_only: bool,
+    /// Hide each secret in the plan's other resources too. Its changes are then held until it ends.
+    pub mask_everywhere: bool,
     /// The providers' own marks and types, as `--schema` gives them.
     pub schemas: Schemas,
     /// How many threads to use; 0 for one a core.
@@ -40,6 +46,10 @@ pub struct StateOptions {
     pub show_sensitive: bool,
     /// Patterns of attribute paths to treat as sensitive too.
     pub mask: Vec<String>,
+    /// Regular expressions whose matches are hidden in any value.
+    pub mask_value: Vec<String>,
+    /// Do not guess at secrets by their names and shapes where Terraform has marks.
+    pub marks_only: bool,
     /// The providers' own marks and types, as `--schema` gives them.
     pub schemas: Schemas,
     /// How many threads to use; 0 for one a core.
@@ -61,13 +71,14 @@ pub fn read_plan(
     each: impl FnMut(Resource),
 ) -> Result<Vec<Summary>> {
     let &PlanOptions { drift, unchanged, blanks, allow_errored, threads, .. } = options;
-    let (policy, diff) =
-        (Policy::new(&options.mask, false), DiffOptions { blanks, digests: false });
+    let policy = Policy::new(&options.mask, false).with(&options.mask_value, options.marks_only)?;
+    let diff = DiffOptions { blanks, digests: false };
     let reading = PlanReading {
         drift,
         unchanged,
         allow_errored,
         policy,
+        everywhere: options.mask_everywhere,
         schemas: options.schemas.clone(),
         diff,
         ..PlanReading::default()
@@ -105,8 +116,9 @@ pub fn read_state(
     options: &StateOptions,
     each: impl FnMut(Instance),
 ) -> Result<Vec<State>> {
-    let (threads, policy) =
-        (engine::threads(options.threads), Policy::new(&options.mask, options.show_sensitive));
+    let threads = engine::threads(options.threads);
+    let policy = Policy::new(&options.mask, options.show_sensitive)
+        .with(&options.mask_value, options.marks_only)?;
     let options =
         StateReading { policy, schemas: options.schemas.clone(), ..StateReading::default() };
     let work = |instances: &mut Vec<Instance>, stored: Stored<'_>| {

@@ -49,6 +49,8 @@ mod plan;
 
 mod state;
 
+mod redact;
+
 mod outputs;
 
 mod select;

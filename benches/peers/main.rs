@@ -8,6 +8,7 @@ mod extremes;
 mod measure;
 mod saved;
 mod scale;
+mod secrets;
 #[path = "../../tests/support/zips.rs"]
 mod zips;
 
@@ -23,7 +24,7 @@ const AS_CHANGED: &str = "tfplan-filter --mode managed,data --fields address,typ
 const RUNS: usize = 7;
 
 fn main() {
-    let groups: [(&str, fn()); 10] = [
+    let groups: [(&str, fn()); 11] = [
         ("saved", saved::saved),
         ("plan", plan),
         ("destroys", destroys),
@@ -33,6 +34,7 @@ fn main() {
         ("state", state),
         ("view", view),
         ("compare", compare),
+        ("secrets", secrets::secrets),
         ("growth", growth),
     ];
     let wanted: Vec<String> =

@@ -26,11 +26,19 @@ pub struct MaskFlags {
     /// Treat this attribute path as sensitive too
     #[arg(long, value_name = "PATH")]
     mask: Vec<String>,
+
+    /// Hide what this regular expression matches, in any value
+    #[arg(long, value_name = "REGEX")]
+    mask_value: Vec<String>,
+
+    /// Do not guess at secrets by their names and shapes where Terraform has marks
+    #[arg(long)]
+    marks_only: bool,
 }
 
 impl MaskFlags {
-    pub fn policy(&self, reveal: bool) -> Policy {
-        Policy::new(&self.mask, reveal)
+    pub fn policy(&self, reveal: bool) -> Result<Policy> {
+        Policy::new(&self.mask, reveal).with(&self.mask_value, self.marks_only)
     }
 }
 
@@ -94,14 +102,15 @@ impl DiffFlags {
     /// For a tool that compares plans with each other.
     pub fn with_digests(&self) -> Result<PlanReading<'static>> {
         let mut options = self.options()?;
-        options.diff.digests = true;
+        (options.diff.digests, options.everywhere) = (true, true);
         Ok(options)
     }
 
     pub fn options(&self) -> Result<PlanReading<'static>> {
         let diff = DiffOptions { blanks: self.blanks, digests: false };
-        let (policy, schemas) = (self.mask.policy(false), self.schemas.read()?);
-        Ok(PlanReading { policy, schemas, diff, ..PlanReading::default() })
+        let (policy, schemas) = (self.mask.policy(false)?, self.schemas.read()?);
+        let flag_for_plans = (!policy.values.is_empty()).then_some("--mask-value");
+        Ok(PlanReading { policy, flag_for_plans, schemas, diff, ..PlanReading::default() })
     }
 }
 
@@ -119,6 +128,10 @@ pub struct PlanFlags {
     #[command(flatten)]
     diff: DiffFlags,
 
+    /// Hide each secret in the plan's other resources too; holds a plan's changes until it ends
+    #[arg(long)]
+    mask_everywhere: bool,
+
     #[command(flatten)]
     pub folders: FolderFlags,
 
@@ -134,12 +147,16 @@ pub struct PlanFlags {
 impl PlanFlags {
     pub fn options(&self) -> Result<PlanReading<'static>> {
         let PlanFlags { drift, unchanged, allow_errored, .. } = *self;
+        let options = self.diff.options()?;
+        let everywhere = self.mask_everywhere;
         Ok(PlanReading {
+            everywhere,
+            flag_for_plans: everywhere.then_some("--mask-everywhere").or(options.flag_for_plans),
             drift,
             unchanged,
             allow_errored,
             hides_values: self.summary,
-            ..self.diff.options()?
+            ..options
         })
     }
 }

@@ -7,6 +7,7 @@ use crate::engine::{Event, Part};
 use crate::error::{Error, Result, usage};
 use crate::input::Input;
 use crate::plan::{self, PlanReading};
+use crate::redact::{self, PlanCopy};
 use crate::row::{State, Summary};
 use crate::state::{self, StateReading, Stored};
 
@@ -33,7 +34,24 @@ impl Session {
         Ok(())
     }
 
-    /// Likewise for states.
+    /// Gives `take` the masked copy of each plan.
+    pub fn copy_plans(
+        &mut self,
+        inputs: impl IntoIterator<Item = Result<Input>>,
+        options: &PlanReading<'_>,
+        mut take: impl FnMut(&mut Session, PlanCopy) -> Result<()>,
+    ) -> Result<()> {
+        redact::read(self.watch(inputs), options, self.threads, |event| {
+            self.settle(event, |session, part| match part {
+                Part::End(copy) => take(session, copy),
+                Part::Batch(()) => Ok(()),
+            })
+        })?;
+        self.progress.clear();
+        Ok(())
+    }
+
+    /// Reads states as [`Session::read_plans`] reads plans.
     pub fn read_states<Done: Default + Send>(
         &mut self,
         inputs: impl IntoIterator<Item = Result<Input>>,

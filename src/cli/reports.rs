@@ -73,6 +73,16 @@ impl ReportFlags {
         Ok(())
     }
 
+    /// Refuses `--show-sensitive` unless the view is all that is written, and a terminal gets it.
+    pub fn check_private(&self) -> Result<()> {
+        if self.pass || self.files().next().is_some() || !io::stdout().is_terminal() {
+            let message = "--show-sensitive writes only to a terminal: not to a pipe or a file, and \
+                           not with --markdown, --html, --csv or --pass";
+            return Err(usage(message));
+        }
+        Ok(())
+    }
+
     pub fn shows_view(&self) -> bool {
         self.pass || self.files().next().is_none()
     }

@@ -10,6 +10,7 @@ use std::ops::Range;
 use simd_json::{Node, StaticNode};
 
 use super::document::Document;
+use super::extent::length;
 use super::number::Number;
 
 #[derive(Clone, Copy)]
@@ -173,13 +174,22 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// Whether some key at any depth may pass `test` and have a string as its value. It is quicker
-    /// than a walk, for it takes any string that a string follows for a key.
+    /// Whether any string or key at any depth passes `test`.
     #[inline]
-    pub fn may_name_a_string(self, test: impl Fn(&str) -> bool) -> bool {
-        self.tape
-            .windows(2)
-            .any(|pair| matches!(pair, [Node::String(key), Node::String(_)] if test(key)))
+    pub fn holds_string(self, mut test: impl FnMut(&'a str) -> bool) -> bool {
+        self.tape.iter().any(|node| matches!(node, Node::String(text) if test(text)))
+    }
+
+    /// The part of the entry's text that has all the strings and keys below this value, if it was parsed.
+    pub fn text_of_strings(self) -> Option<&'a str> {
+        let Document { source, copy, .. } = self.document;
+        let quote = |node: &Node<'_>| match node {
+            Node::String(text) => Some(text.as_ptr().addr().wrapping_sub(copy + 1)),
+            _ => None,
+        };
+        let Some(first) = self.tape.iter().find_map(quote) else { return Some("") };
+        let last = self.tape.iter().rev().find_map(quote)?;
+        source.get(first..last + length(source.as_bytes().get(last..)?)?)
     }
 
     /// Whether some object below this value has two members, and a first key that passes `test`.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use memchr::memmem::Finder;
 
@@ -12,7 +13,7 @@ use crate::engine::Origin;
 use crate::error::Result;
 use crate::json::{Document, Parser, check_utf8};
 use crate::row::{Action, Comparison, Counts, Identity, InstanceKey, ResourceChange, Source};
-use crate::secrets::{Masker, Side};
+use crate::secrets::{Masker, PlanSecrets, Side};
 
 /// What the reading thread has found out about an entry.
 pub struct ChangeEntry {
@@ -21,6 +22,8 @@ pub struct ChangeEntry {
     /// For an output: its name, and whether it is flagged as sensitive outside its change, as
     /// before Terraform 0.15.
     pub output: Option<(String, bool)>,
+    /// The secrets of its whole plan, if those are hidden everywhere.
+    pub secrets: Option<Arc<PlanSecrets>>,
 }
 
 /// A change whose attributes are compared only if somebody asks for them.
@@ -120,7 +123,8 @@ impl ChangeEntry {
             ];
             let has_masks =
                 self.envelope.has(Member::BeforeMask) && self.envelope.has(Member::AfterMask);
-            let masker = Masker::new(&reading.policy, change.subject(), sides, has_masks);
+            let mut masker = Masker::new(&reading.policy, change.subject(), sides, has_masks);
+            self.secrets.iter().for_each(|secrets| masker.add_plan(secrets));
             let comparison = Comparison::new(&mut change, &masker, unknown, replace_paths);
             let import_digest =
                 if reading.diff.digests { digest([importing]) } else { Digest::default() };

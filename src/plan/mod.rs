@@ -7,8 +7,15 @@ mod read;
 mod reading;
 mod saved;
 mod sections;
+mod survey;
+mod valued;
 
 pub use change::Storage;
+pub use envelope::lacks;
 pub use notices::errored;
 pub use read::{Item, read};
 pub use reading::{PlanReading, Rows};
+pub use saved::hints;
+pub use sections::MASKED_COPY;
+pub use survey::{Survey, check_depth, parse_piece};
+pub use valued::Valued;

@@ -3,6 +3,7 @@
 use crate::error::{Code, Error, Result, display_name};
 use crate::json::{Parser, Piece, Value};
 use crate::row::{Check, Summary};
+use crate::secrets::{Findings, Masker, PlanSecrets, Policy};
 
 /// Adds an entry of `checks` to the list, unless it passes.
 pub fn read_check(entry: Piece<'_>, checks: &mut Vec<Check>) -> Result<()> {
@@ -25,6 +26,17 @@ fn read_check_with(parser: &mut Parser, entry: Piece<'_>, checks: &mut Vec<Check
         problems: problems.filter_map(|problem| text(problem.get("message"))).collect(),
     });
     Ok(())
+}
+
+/// Takes the secrets out of the checks' messages, which may quote any value.
+pub fn mask_checks(checks: &mut [Check], policy: &Policy, secrets: Option<&PlanSecrets>) {
+    for problem in checks.iter_mut().flat_map(|check| &mut check.problems) {
+        let none = Findings::default().finish();
+        let masker = Masker::of_plan(policy, secrets.unwrap_or(&none));
+        if !policy.reveal {
+            *problem = masker.clean_unmarked(problem).into_owned();
+        }
+    }
 }
 
 pub fn warnings(summary: &Summary) -> Vec<String> {

@@ -34,9 +34,9 @@ pub fn read<Done: Default + Send>(
                 work(done, Item::Planned(planned))
             })
         }
-        PlanSection::Saved(change) => {
+        PlanSection::Saved(change, secrets) => {
             let take = |planned: Planned<'_>| work(done, Item::Planned(planned));
-            *withheld += saved::read(change, entry.origin, options, counts, take)?;
+            *withheld += saved::read(change, secrets.clone(), entry.origin, options, counts, take)?;
             Ok(())
         }
         PlanSection::Rows if options.whole_resources => {

@@ -20,6 +20,10 @@ pub struct PlanReading<'a> {
     /// The caller shows no values, so it needs no warning that some are withheld.
     pub hides_values: bool,
     pub policy: Policy,
+    /// Hide each secret everywhere in its plan. The plan's changes are then held until it ends.
+    pub everywhere: bool,
+    /// A flag that was given and that rows cannot serve, since they are masked already.
+    pub flag_for_plans: Option<&'static str>,
     pub schemas: Schemas,
     pub diff: DiffOptions,
     pub rows: Rows,

@@ -1,33 +1,61 @@
 //! Feeds the entries of a saved plan, and decodes each on a worker into what a JSON plan would hold.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use super::change::{ChangeEntry, Planned, Storage};
 use super::envelope::{Envelope, Level};
-use super::notices::read_check;
+use super::notices::{mask_checks, read_check};
 use super::reading::PlanReading;
 use super::sections::{Ended, PlanFormat, PlanSection, digest_invocation};
+use super::survey::Survey;
+use super::valued::Valued;
 use crate::engine::{Feed, Origin};
 use crate::error::Result;
 use crate::json::Piece;
 use crate::row::{Counts, Effect, Source, Summary};
-use crate::saved::{Entry, Hints, List, SavedPlan};
-use crate::secrets::is_secret_name;
+use crate::saved::{Archive, Entry, Hints, List, SavedPlan};
+use crate::secrets::{PlanSecrets, is_secret_name};
 
-fn hints<'a>(reading: &'a PlanReading<'_>) -> Hints<'a> {
+pub fn hints<'a>(reading: &'a PlanReading<'_>) -> Hints<'a> {
     Hints { schemas: &reading.schemas, is_secret_name: |name| is_secret_name(name.as_bytes()) }
 }
 
+/// Finds the secrets of the whole plan. Nothing in the file says which variables are sensitive.
+fn survey(archive: Archive, plan: &SavedPlan, reading: &PlanReading<'_>) -> Result<PlanSecrets> {
+    let (mut survey, mut json) = (Survey::new(reading), String::new());
+    survey.add_data_sources(&archive.prior_state()?)?;
+    for list in [List::Drift, List::Changes, List::Deferred, List::Outputs, List::Invocations] {
+        for entry in plan.entries(list) {
+            let kind = match list {
+                List::Deferred => Valued::Change(Source::Deferred),
+                List::Outputs => Valued::OutputChange(plan.name(entry)?.to_owned()),
+                List::Invocations => Valued::Invocation,
+                _ => Valued::Change(Source::Plan),
+            };
+            json.clear();
+            plan.push_entry(&mut json, entry, hints(reading))?;
+            survey.add(&kind, Piece { bytes: json.as_bytes(), offset: 0 })?;
+        }
+    }
+    survey.finish()
+}
+
 pub fn split(
+    archive: Archive,
     plan: &SavedPlan,
     reading: &PlanReading<'_>,
     feed: &mut dyn Feed<PlanFormat<'_>>,
 ) -> Result<()> {
+    let secrets = Some(archive).filter(|_| reading.everywhere);
+    let secrets =
+        secrets.map(|archive| survey(archive, plan, reading).map(Arc::new)).transpose()?;
     let lists = [List::Drift, List::Changes, List::Deferred, List::Outputs];
     for list in lists.into_iter().filter(|&list| reading.drift || list != List::Drift) {
         for entry in plan.entries(list) {
             if reading.may_show(Effect::of(entry.actions).action, entry.is_import, entry.is_move) {
-                feed.push(PlanSection::Saved(entry.clone()), Piece { bytes: &[], offset: 0 })?;
+                let section = PlanSection::Saved(entry.clone(), secrets.clone());
+                feed.push(section, Piece { bytes: &[], offset: 0 })?;
                 feed.weigh(entry.size())?;
             }
         }
@@ -57,12 +85,14 @@ pub fn split(
             _ => summary.invocation_digests.push(digest_invocation(piece)?),
         }
     }
+    mask_checks(&mut summary.checks, &reading.policy, secrets.as_deref());
     feed.end(Ended { summary, lists_changes: !plan.entries(List::Changes).is_empty() })
 }
 
 /// Like [`ChangeEntry::read`]. Returns how many values are withheld.
 pub fn read(
     entry: &Entry,
+    secrets: Option<Arc<PlanSecrets>>,
     origin: &Origin,
     reading: &PlanReading<'_>,
     counts: &mut Counts,
@@ -82,7 +112,8 @@ pub fn read(
         json.clear();
         let withheld = plan.push_entry(json, entry, hints(reading))?;
         let envelope = Envelope::read(json.as_bytes(), level).map(|(envelope, _)| envelope);
-        let change = ChangeEntry { source, envelope: Envelope::checked(envelope)?, output };
+        let change =
+            ChangeEntry { source, envelope: Envelope::checked(envelope)?, output, secrets };
         let storage = if withheld > 0 { Storage::SavedAndWithheld } else { Storage::Saved };
         change.read(json.as_bytes(), origin, reading, counts, |mut planned| {
             planned.storage = storage;

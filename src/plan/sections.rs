@@ -2,26 +2,35 @@
 //! skips the rest, which is more than half of it.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use memchr::memchr;
 
 use super::change::ChangeEntry;
 use super::envelope::{Envelope, Level, Member};
-use super::notices::read_check;
+use super::notices::{mask_checks, read_check};
 use super::reading::{PlanReading, Rows};
 use super::saved;
+use super::survey::Survey;
+use super::valued::Valued;
 use crate::diff::{Digest, digest};
 use crate::engine::{Feed, Format};
 use crate::error::{Result, usage};
 use crate::input::{DocumentKind, GLANCE, Wanted, is_outputs, read_format_version};
-use crate::json::{Document, OwnedPiece, Parser, Piece, Splitter, on_one_line, repeated_key};
+use crate::json::{
+    Document, OwnedPiece, Parser, Piece, RawMembers, Splitter, on_one_line, repeated_key,
+};
 use crate::row::{Source, Summary, looks_like_row, resource_key};
 use crate::saved::{Archive, Entry, SavedPlan};
+use crate::secrets::PlanSecrets;
+
+/// The key that tells a copy made by tfplan-cat from a plan.
+pub const MASKED_COPY: &str = "tfpipe_masked";
 
 pub enum PlanSection {
     Change(ChangeEntry),
     /// A change of a saved plan, which is still to be decoded.
-    Saved(Entry),
+    Saved(Entry, Option<Arc<PlanSecrets>>),
     /// Lines that another tool wrote: one row, or the attribute rows of one resource.
     Rows,
 }
@@ -60,6 +69,7 @@ impl Format for PlanFormat<'_> {
             return self.split_rows(splitter, feed).map(|()| None);
         }
         let (mut plan, mut kind, mut keys) = (PlanScan::default(), DocumentKind::Unknown, 0_u32);
+        plan.survey = self.0.everywhere.then(|| Survey::new(self.0));
         splitter.members(|splitter, key| {
             kind.note(key);
             let bit =
@@ -77,12 +87,17 @@ impl Format for PlanFormat<'_> {
         if kind != DocumentKind::Plan {
             return Ok(Some(kind));
         }
-        for (name, envelope, change) in plan.unmasked_outputs {
-            let is_flagged = plan.sensitive_outputs.contains(&name);
-            let entry =
-                ChangeEntry { source: Source::Plan, envelope, output: Some((name, is_flagged)) };
+        let secrets = plan.survey.map(|mut survey| survey.finish().map(Arc::new)).transpose()?;
+        for (mut entry, change) in plan.held.into_iter().chain(plan.unmasked_outputs) {
+            if let (Some((name, is_flagged)), false) =
+                (&mut entry.output, entry.envelope.has(Member::AfterMask))
+            {
+                *is_flagged = plan.sensitive_outputs.contains(name);
+            }
+            entry.secrets.clone_from(&secrets);
             feed.push(PlanSection::Change(entry), change.piece())?;
         }
+        mask_checks(&mut plan.summary.checks, &self.0.policy, secrets.as_deref());
         let origin = feed.origin();
         let summary =
             Summary { file: origin.file.clone(), document: origin.document, ..plan.summary };
@@ -95,8 +110,7 @@ impl Format for PlanFormat<'_> {
         plan: &SavedPlan,
         feed: &mut dyn Feed<Self>,
     ) -> Result<()> {
-        drop(archive);
-        saved::split(plan, self.0, feed)
+        saved::split(archive, plan, self.0, feed)
     }
 
     fn empty(&self) -> Result<()> {
@@ -116,6 +130,11 @@ impl PlanFormat<'_> {
             return Err(usage(
                 "--schema needs the plan itself, and these are rows. Give it to the tool that reads the plan",
             ));
+        }
+        if let Some(flag) = self.0.flag_for_plans {
+            return Err(usage(format!(
+                "{flag} needs the plan itself, and these are rows. Give it to the tool that reads the plan"
+            )));
         }
         let mut last_key = None;
         // The attribute rows of one resource must not be delivered in two parts.
@@ -153,15 +172,18 @@ pub fn digest_invocation(entry: Piece<'_>) -> Result<Digest> {
 }
 
 #[derive(Default)]
-struct PlanScan {
+struct PlanScan<'r> {
     summary: Summary,
     lists_changes: bool,
     /// Outputs with no masks wait for the end, when all that could flag them has been seen.
-    unmasked_outputs: Vec<(String, Envelope, OwnedPiece)>,
+    unmasked_outputs: Vec<(ChangeEntry, OwnedPiece)>,
+    /// If secrets are hidden everywhere, so do all the other changes.
+    survey: Option<Survey<'r>>,
+    held: Vec<(ChangeEntry, OwnedPiece)>,
     sensitive_outputs: HashSet<String>,
 }
 
-impl PlanScan {
+impl PlanScan<'_> {
     fn section<'o>(
         &mut self,
         key: &str,
@@ -175,17 +197,23 @@ impl PlanScan {
             splitter.elements(|splitter| {
                 count += 1;
                 if !wanted {
-                    return splitter.skip();
+                    let Some(survey) = &mut self.survey else { return splitter.skip() };
+                    let is_drift = source == Source::Drift;
+                    let kind = if is_drift { Valued::Change(source) } else { Valued::Invocation };
+                    return survey.add(&kind, splitter.take()?);
                 }
                 let (piece, envelope) = take_entry(
                     splitter,
                     if source == Source::Deferred { Level::Deferral } else { Level::Resource },
                 )?;
-                let entry = ChangeEntry { source, envelope, output: None };
-                if entry
+                let entry = ChangeEntry { source, envelope, output: None, secrets: None };
+                let is_shown = entry
                     .may_be_shown(piece.bytes, options)
-                    .map_err(|error| error.at(piece.offset))?
-                {
+                    .map_err(|error| error.at(piece.offset))?;
+                if let Some(survey) = &mut self.survey {
+                    survey.add(&Valued::Change(source), piece)?;
+                    self.held.extend(is_shown.then(|| (entry, piece.keep())));
+                } else if is_shown {
                     feed.push(PlanSection::Change(entry), piece)?;
                 }
                 Ok(())
@@ -197,7 +225,11 @@ impl PlanScan {
             "resource_drift" => summary.counts.drift = changes(Source::Drift, options.drift)?,
             "deferred_changes" => summary.counts.deferred = changes(Source::Deferred, true)?,
             "action_invocations" if options.diff.digests => splitter.elements(|splitter| {
-                summary.invocation_digests.push(digest_invocation(splitter.take()?)?);
+                let invocation = splitter.take()?;
+                self.survey
+                    .iter_mut()
+                    .try_for_each(|it| it.add(&Valued::Invocation, invocation))?;
+                summary.invocation_digests.push(digest_invocation(invocation)?);
                 summary.counts.invocations += 1;
                 Ok(())
             })?,
@@ -205,8 +237,8 @@ impl PlanScan {
             "output_changes" => {
                 splitter.members(|splitter, name| self.output(name, splitter, feed))?
             }
-            "planned_values" => self.flags_below(&["outputs"], splitter)?,
-            "prior_state" => self.flags_below(&["values", "outputs"], splitter)?,
+            "planned_values" => self.flags_below(&["outputs"], false, splitter)?,
+            "prior_state" => self.flags_below(&["values", "outputs"], true, splitter)?,
             "checks" => {
                 splitter.elements(|splitter| read_check(splitter.take()?, &mut summary.checks))?
             }
@@ -216,7 +248,14 @@ impl PlanScan {
             "applyable" => summary.applyable = splitter.read("true or false")?,
             "complete" => summary.complete = splitter.read("true or false")?,
             "errored" => summary.errored = splitter.read("true or false")?,
-            _ => splitter.skip()?,
+            MASKED_COPY => summary.is_masked_copy = splitter.read_if_fits()? == Some(true),
+            _ => match (key, &mut self.survey) {
+                ("variables", Some(survey)) => survey.variables = Some(splitter.take()?.keep()),
+                ("configuration", Some(survey)) => {
+                    survey.configuration = Some(splitter.take()?.keep())
+                }
+                _ => splitter.skip()?,
+            },
         }
         Ok(())
     }
@@ -228,24 +267,42 @@ impl PlanScan {
         feed: &mut dyn Feed<PlanFormat<'_>>,
     ) -> Result<()> {
         let (change, envelope) = take_entry(splitter, Level::Change)?;
-        if envelope.has(Member::AfterMask) {
-            let entry = ChangeEntry {
-                source: Source::Plan,
-                envelope,
-                output: Some((name.to_owned(), false)),
-            };
+        let (has_masks, output) = (envelope.has(Member::AfterMask), Some((name.to_owned(), false)));
+        let entry = ChangeEntry { source: Source::Plan, envelope, output, secrets: None };
+        if let Some(survey) = &mut self.survey {
+            survey.add(&Valued::OutputChange(name.to_owned()), change)?;
+        } else if has_masks {
             return feed.push(PlanSection::Change(entry), change);
         }
-        self.unmasked_outputs.push((name.to_owned(), envelope, change.keep()));
+        let waiting = if has_masks { &mut self.held } else { &mut self.unmasked_outputs };
+        waiting.push((entry, change.keep()));
         Ok(())
     }
 
-    /// Notes which of the outputs at `path` below the coming value are sensitive.
-    fn flags_below(&mut self, path: &[&str], splitter: &mut Splitter<'_>) -> Result<()> {
-        splitter.members(|splitter, key| match path {
-            [step, rest @ ..] if *step == key => self.flags_below(rest, splitter),
-            [_, ..] => splitter.skip(),
-            [] => splitter.members(|splitter, field| {
+    /// Notes which of the outputs at `path` below the coming value are sensitive. A survey gets
+    /// those too, and the resources of a prior state, which has data sources that no change holds.
+    fn flags_below(
+        &mut self,
+        path: &[&str],
+        is_prior: bool,
+        splitter: &mut Splitter<'_>,
+    ) -> Result<()> {
+        splitter.members(|splitter, key| match (path, &mut self.survey) {
+            ([step, rest @ ..], _) if *step == key => self.flags_below(rest, is_prior, splitter),
+            ([_], Some(survey)) if is_prior && key == "root_module" => {
+                survey.add_state(splitter, 0)
+            }
+            ([_, ..], _) => splitter.skip(),
+            ([], Some(survey)) => {
+                let output = splitter.take()?;
+                if RawMembers::find_value(output.bytes, "sensitive")
+                    .is_some_and(|it| it.starts_with(b"t"))
+                {
+                    self.sensitive_outputs.insert(key.to_owned());
+                }
+                survey.add(&Valued::Output(key.to_owned()), output)
+            }
+            ([], None) => splitter.members(|splitter, field| {
                 if field == "sensitive" && splitter.peek()? == Some(b't') {
                     self.sensitive_outputs.insert(key.to_owned());
                 }

@@ -72,6 +72,8 @@ pub struct Scope {
     pub selectors: String,
     /// Fold nothing.
     pub full: bool,
+    /// Secrets are shown, so no notice says that they are hidden.
+    pub reveals: bool,
     pub failures: Vec<Error>,
 }
 

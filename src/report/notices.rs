@@ -136,14 +136,15 @@ impl Notices<'_> {
 
     fn of_what_is_shown(&mut self) {
         let report = self.report;
+        let hides = !report.scope.reveals;
         let attributes = report.entries.iter().flat_map(|entry| &entry.resource.attributes);
-        match attributes.filter(|attribute| attribute.sensitive).count() {
+        match attributes.filter(|attribute| hides && attribute.sensitive).count() {
             0 => {}
             1 => self.note("1 sensitive value is hidden."),
             hidden => self.note(format!("{hidden} sensitive values are hidden.")),
         }
 
-        match report.plans().map(|plan| plan.withheld).sum() {
+        match report.plans().filter(|_| hides).map(|plan| plan.withheld).sum() {
             0 => {}
             withheld => {
                 self.note(format!("This report has withheld {}.", withheld_words(withheld)))

@@ -39,6 +39,8 @@ pub struct Summary {
     /// How many values of the changes that were read are hidden only because a saved plan may
     /// lack their marks. The providers' schemas bring it to 0.
     pub withheld: u64,
+    /// Whether the plan is a copy that tfplan-cat has masked.
+    pub(crate) is_masked_copy: bool,
     /// Of each action to invoke, if the diff was asked for digests.
     pub(crate) invocation_digests: Vec<Digest>,
 }

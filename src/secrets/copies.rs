@@ -1,115 +1,251 @@
 //! Finds copies of known secrets in a text, and blots them out.
+//!
+//! The spellings are held once, in order. A table of bits rules out most places of a text by their
+//! first bytes, and a binary search settles the rest. Unlike an automaton, this costs next to
+//! nothing to set up for each resource, and a few bytes for each of a plan's secrets.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::HashSet;
-use memchr::memmem::Finder;
+use foldhash::fast::FixedState;
+use memchr::memmem::{self, Finder};
+
+use super::spellings::respell;
 
 /// What stands in for a secret.
 pub const HIDDEN: &str = "(sensitive)";
+/// In a plan's masked copy, what stands in for a new secret that differs from the old one.
+pub const CHANGED: &str = "(sensitive, changed)";
 
 /// A shorter string turns up by chance: hiding each `true` or `prod` would hide the plan.
-const MIN_LENGTH: usize = 6;
-/// Up to this many secrets are looked for one by one.
-const FEW: usize = 8;
-/// So is any that is longer than this, lest it be compared at every byte of a text.
-const LONG: usize = 16 << 10;
+pub const MIN_LENGTH: usize = 6;
+/// A spelling of this length that repeats itself is looked for alone, lest it be compared at
+/// every byte of a text.
+const LONG: usize = 1 << 10;
 
-#[derive(Default)]
-pub struct Copies<'a> {
-    singly: Vec<Finder<'a>>,
-    /// The others, in order, and how each of them starts.
-    sorted: Vec<&'a [u8]>,
-    starts: HashSet<&'a [u8]>,
+pub fn is_placeholder(text: &str) -> bool {
+    text == HIDDEN || text == CHANGED
 }
 
-impl<'a> Copies<'a> {
-    pub fn of(secrets: impl IntoIterator<Item = &'a str>) -> Copies<'a> {
-        let mut sorted: Vec<&[u8]> = secrets
-            .into_iter()
-            .map(str::as_bytes)
-            .filter(|secret| secret.len() >= MIN_LENGTH)
-            .collect();
-        sorted.sort_unstable();
-        sorted.dedup();
-        let are_few = sorted.len() <= FEW;
-        let singly = sorted
-            .extract_if(.., |secret| are_few || secret.len() > LONG)
-            .map(Finder::new)
-            .collect();
-        Copies {
-            singly,
-            starts: sorted.iter().map(|secret| &secret[..MIN_LENGTH]).collect(),
-            sorted,
+/// Where a text holds a secret.
+pub struct Occurrence {
+    pub range: Range<usize>,
+    /// The same for every spelling of one secret.
+    pub secret: u64,
+}
+
+impl Occurrence {
+    /// The part of `text` that is itself the secret.
+    pub fn of(text: &str, range: Range<usize>) -> Occurrence {
+        Occurrence { secret: identify(&text[range.clone()]), range }
+    }
+}
+
+fn identify(secret: &str) -> u64 {
+    FixedState::default().hash_one(secret.trim())
+}
+
+struct Spelling {
+    /// Its place in [`Copies::bytes`].
+    range: Range<usize>,
+    secret: u64,
+    is_base64: bool,
+}
+
+#[derive(Default)]
+pub struct Copies {
+    /// The spellings, end to end.
+    bytes: Vec<u8>,
+    sorted: Vec<Spelling>,
+    /// One bit for the hash of each sorted spelling's start.
+    starts: Vec<u64>,
+    repetitive: Vec<(Finder<'static>, Spelling)>,
+    /// Whether any secret has white space or an apostrophe, which YAML folds, indents or doubles.
+    pub has_foldable: bool,
+}
+
+impl Copies {
+    pub fn of<'s>(secrets: impl IntoIterator<Item = &'s str>, respells: bool) -> Copies {
+        let is_chased = |secret: &&str| secret.len() >= MIN_LENGTH && !is_placeholder(secret);
+        let mut secrets: Vec<&str> = secrets.into_iter().filter(is_chased).collect();
+        let mut copies = Copies::default();
+        if secrets.is_empty() {
+            return copies;
+        }
+        secrets.sort_unstable();
+        secrets.dedup();
+        copies.bytes.reserve(secrets.iter().map(|secret| secret.len() * 6).sum());
+        copies.sorted.reserve(secrets.len() * 6);
+        for text in secrets {
+            let secret = identify(text);
+            copies.has_foldable |=
+                text.bytes().fold(false, |any, it| any | (it <= b' ') | (it == b'\''));
+            copies.add(text, secret, false);
+            if respells && text.trim().len() >= MIN_LENGTH {
+                respell(text, |spelling, is_base64| copies.add(spelling, secret, is_base64));
+            }
+        }
+        let Copies { bytes, sorted, starts, .. } = &mut copies;
+        sorted.sort_unstable_by_key(|spelling| &bytes[spelling.range.clone()]);
+        starts.resize((sorted.len() * 4).next_power_of_two().min(1 << 20), 0);
+        for spelling in sorted.iter() {
+            let start = &bytes[spelling.range.start..][..MIN_LENGTH];
+            let (word, bit) = slot(start.iter().fold(0, slide), starts.len());
+            starts[word] |= bit;
+        }
+        copies
+    }
+
+    fn add(&mut self, text: &str, secret: u64, is_base64: bool) {
+        // Base64 leaves out up to two bytes of a short secret, and five digits are too few to tell.
+        if text.len() < MIN_LENGTH {
+            return;
+        }
+        let (text, start) = (text.as_bytes(), self.bytes.len());
+        let spelling = Spelling { range: start..start + text.len(), secret, is_base64 };
+        if text.len() > LONG && memmem::find_iter(text, &text[..64]).nth(8).is_some() {
+            self.repetitive.push((Finder::new(text).into_owned(), spelling));
+        } else {
+            self.bytes.extend_from_slice(text);
+            self.sorted.push(spelling);
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.singly.is_empty() && self.sorted.is_empty()
+        self.sorted.is_empty() && self.repetitive.is_empty()
     }
 
     /// Adds where copies lie in `text`, in no order. They may overlap.
-    pub fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
-        let text = text.as_bytes();
-        for finder in &self.singly {
-            found.extend(finder.find_iter(text).map(|at| at..at + finder.needle().len()));
+    #[inline]
+    pub fn find(&self, text: &str, found: &mut Vec<Occurrence>) {
+        if text.len() >= MIN_LENGTH && !self.is_empty() {
+            self.find_in(text.as_bytes(), found);
         }
-        for (at, start) in
-            text.windows(MIN_LENGTH).enumerate().take_while(|_| !self.sorted.is_empty())
-        {
-            if self.starts.contains(start) {
-                found.extend(self.longest_at(&text[at..]).map(|length| at..at + length));
+    }
+
+    fn find_in(&self, text: &[u8], found: &mut Vec<Occurrence>) {
+        for (finder, spelling) in &self.repetitive {
+            found.extend(finder.find_iter(text).map(|at| spelling.at(text, at)));
+        }
+        let (head, rest) = text.split_at(MIN_LENGTH - 1);
+        let (mut window, starts) = (head.iter().fold(0, slide), self.starts.as_slice());
+        if starts.is_empty() {
+            return;
+        }
+        for (at, byte) in rest.iter().enumerate() {
+            window = slide(window, byte);
+            let (word, bit) = slot(window, starts.len());
+            if starts[word] & bit != 0 {
+                self.confirm(text, at, found);
             }
         }
     }
 
-    /// The length of the longest secret that `text` starts with. It is the last one that does not
-    /// sort after the text, or else it lies within what that one and the text have in common.
-    fn longest_at(&self, mut text: &[u8]) -> Option<usize> {
-        loop {
-            let nearest =
-                self.sorted[..self.sorted.partition_point(|&secret| secret <= text)].last()?;
-            let common = nearest.iter().zip(text).take_while(|(a, b)| a == b).count();
-            if common == nearest.len() {
-                return Some(common);
+    /// Adds the longest spelling that starts at `at`. It is the last one that does not sort after
+    /// the text, or else it lies within what that one and the text have in common.
+    #[inline(never)]
+    fn confirm(&self, text: &[u8], at: usize, found: &mut Vec<Occurrence>) {
+        let bytes = |spelling: &Spelling| &self.bytes[spelling.range.clone()];
+        let mut rest = &text[at..];
+        while rest.len() >= MIN_LENGTH {
+            let earlier = &self.sorted[..self.sorted.partition_point(|it| bytes(it) <= rest)];
+            let Some(nearest) = earlier.last() else { return };
+            let common = bytes(nearest).iter().zip(rest).take_while(|(a, b)| a == b).count();
+            if common == nearest.range.len() {
+                return found.push(nearest.at(text, at));
             }
-            text = &text[..common];
+            rest = &rest[..common];
         }
     }
 }
 
+impl Spelling {
+    fn at(&self, text: &[u8], at: usize) -> Occurrence {
+        let mut range = at..at + self.range.len();
+        if self.is_base64 {
+            // The digits on either side hold the secret's first and last bits.
+            let is_digit = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/=_".contains(byte);
+            range.start -= text[..at].iter().rev().take(3).take_while(is_digit).count();
+            range.end += text[range.end..].iter().take(4).take_while(is_digit).count();
+        }
+        Occurrence { range, secret: self.secret }
+    }
+}
+
+#[inline(always)]
+fn slide(window: u64, byte: &u8) -> u64 {
+    window << 8 | u64::from(*byte)
+}
+
+/// The word and the bit for a window's last [`MIN_LENGTH`] bytes, in a table of 2ⁿ `words`.
+#[inline(always)]
+fn slot(window: u64, words: usize) -> (usize, u64) {
+    // The factor's low zeros push the window's older bytes out.
+    let hash = window.wrapping_mul(0x9e37_79b9_7f4b << (64 - 8 * MIN_LENGTH));
+    ((hash >> 38) as usize & (words - 1), 1 << (hash >> 58))
+}
+
 /// Replaces each run of overlapping copies, so that no end of one sticks out from under another.
-pub fn blot_out(text: &str, mut copies: Vec<Range<usize>>) -> Cow<'_, str> {
+/// A run that the `old` text lacks reads as changed.
+pub fn blot_out<'t>(text: &'t str, mut copies: Vec<Occurrence>, old: Option<&str>) -> Cow<'t, str> {
+    /// Past this many runs, to search the old text for each would take too long.
+    const COMPARED: usize = 64;
     if copies.is_empty() {
         return Cow::Borrowed(text);
     }
-    copies.sort_unstable_by_key(|copy| copy.start);
-    let (mut blotted, mut done) = (String::new(), 0);
-    for copy in copies {
-        if copy.start >= done {
-            blotted.push_str(&text[done..copy.start]);
-            blotted.push_str(HIDDEN);
+    copies.sort_unstable_by_key(|copy| copy.range.start);
+    copies.dedup_by(|next, run| {
+        let overlaps = next.range.start < run.range.end;
+        if overlaps {
+            run.range.end = run.range.end.max(next.range.end);
         }
-        done = done.max(copy.end);
+        overlaps
+    });
+    let (mut blotted, mut done) = (String::new(), 0);
+    for (number, Occurrence { range, .. }) in copies.into_iter().enumerate() {
+        let is_new =
+            number < COMPARED && old.is_some_and(|old| !old.contains(&text[range.clone()]));
+        blotted.push_str(&text[done..range.start]);
+        blotted.push_str(if is_new { CHANGED } else { HIDDEN });
+        done = range.end;
     }
     Cow::Owned(blotted + &text[done..])
 }
 
 #[cfg(test)]
 mod tests {
+    use base64::Engine;
+    use base64::engine::general_purpose::{STANDARD, URL_SAFE};
+
     use super::*;
+
+    fn blotted(secrets: &[&str], text: &str) -> String {
+        let mut found = Vec::new();
+        Copies::of(secrets.iter().copied(), true).find(text, &mut found);
+        blot_out(text, found, None).into_owned()
+    }
 
     #[test]
     fn overlapping_copies_leave_nothing_behind() {
-        let filler: Vec<String> = (0..FEW).map(|n| format!("unused-{n}")).collect();
-        for extra in [0, FEW] {
-            let secrets = ["abcdefgh", "efghijkl", "cdefgh", "cdefgh!a", "short"];
-            let copies =
-                Copies::of(secrets.into_iter().chain(filler[..extra].iter().map(String::as_str)));
-            let (text, mut found) = ("<abcdefghijkl> short cdefgh!b", Vec::new());
-            copies.find(text, &mut found);
-            assert_eq!(blot_out(text, found), "<(sensitive)> short (sensitive)!b");
+        let secrets = ["abcdefgh", "efghijkl", "cdefgh", "cdefgh!a", "short"];
+        assert_eq!(
+            blotted(&secrets, "<abcdefghijkl> short cdefgh!b"),
+            "<(sensitive)> short (sensitive)!b"
+        );
+        let long = "ab".repeat(LONG);
+        assert_eq!(blotted(&[&long], &format!("<{long}>")), "<(sensitive)>");
+    }
+
+    #[test]
+    fn base64_is_found_wherever_the_secret_starts() {
+        let secret = "s3cr3t?>>~~~?";
+        for (lead, engine) in (0..6).flat_map(|lead| [(lead, STANDARD), (lead, URL_SAFE)]) {
+            let encoded = engine.encode(format!("{}{secret}", " ".repeat(lead)));
+            let text = blotted(&[secret], &format!("id:{encoded}:end"));
+            // What is left may only spell the spaces.
+            let (kept, rest) = text[3..].split_once(HIDDEN).expect(&text);
+            assert!(kept.len() * 6 <= lead * 8 && rest == ":end", "{text}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A cursor into a value that knows which parts of it are secret.
 
-use crate::json::{Value, join};
+use crate::json::{Value, join, push_list, push_string};
 use crate::pairing::Label;
 
 /// Not to be shown.
@@ -77,6 +77,27 @@ impl<'a> Marked<'a> {
             (flags.first().filter(is_declared).is_some(), flags.iter().filter(is_declared).count())
         };
         declared(self.flags()) == declared(other.flags())
+    }
+
+    /// Writes its marks as a mask such as `after_sensitive`. The keys in it may be secret.
+    pub fn push_mask(self, out: &mut String) {
+        if self.is_unprintable() || !self.holds_marks() {
+            out.push_str(if self.is_unprintable() { "true" } else { "false" });
+        } else if self.value.is_array() {
+            push_list(out, ['[', ']'], self.elements(), |out, element| element.push_mask(out));
+        } else {
+            let members = self.value.members().map(|(key, member)| (key, self.child(member)));
+            push_list(
+                out,
+                ['{', '}'],
+                members.filter(|(_, it)| it.holds_marks()),
+                |out, (key, it)| {
+                    push_string(out, key);
+                    out.push(':');
+                    it.push_mask(out);
+                },
+            );
+        }
     }
 
     /// Adds the nodes of `copy` that lie where this value has marks, each with the flag to give it.

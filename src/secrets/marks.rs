@@ -2,6 +2,8 @@
 //!
 //! A mark covers all that lies below it. Marks cost one byte a node, and nothing if there are none.
 
+use std::ops::Range;
+
 use super::marked::{DECLARED, GUARDED, HIDDEN, Marked};
 use super::names;
 use super::search::{Found, search};
@@ -13,28 +15,37 @@ use crate::path::{PathTree, Pattern};
 pub struct Marks<'a> {
     root: Option<Value<'a>>,
     flags: Vec<u8>,
+    /// Whether a mask marks a value that this side lacks.
+    pub marks_a_gap: bool,
 }
 
 impl<'a> Marks<'a> {
     pub fn new(root: Option<Value<'a>>) -> Marks<'a> {
-        Marks { root, flags: Vec::new() }
+        Marks { root, flags: Vec::new(), marks_a_gap: false }
     }
 
     pub fn root(&self) -> Option<Marked<'_>> {
         self.root.map(|value| self.marked(value))
     }
 
+    pub fn value(&self) -> Option<Value<'a>> {
+        self.root
+    }
+
     /// The marks of an embedded document, which has only names to go by. In YAML a password of
-    /// digits is a number, so numbers count.
-    pub fn of_document(document: Option<Value<'a>>) -> Marks<'a> {
+    /// digits is a number, so numbers count. So do `pairs`, if asked for.
+    pub fn of_document(document: Option<Value<'a>>, pairs: bool) -> Marks<'a> {
         let mut marks = Marks::new(document);
-        for (key, value) in
-            document.into_iter().flat_map(Value::descendants).flat_map(Value::written_members)
-        {
-            if value.scalar_text().is_some_and(|text| !text.is_empty())
-                && names::is_secret(key.as_bytes())
-            {
-                marks.set(value, HIDDEN);
+        for object in document.into_iter().flat_map(Value::descendants) {
+            for (key, value) in object.written_members() {
+                if value.scalar_text().is_some_and(|text| !text.is_empty())
+                    && names::is_secret(key.as_bytes())
+                {
+                    marks.set(value, HIDDEN);
+                }
+            }
+            if pairs && object.is_object() {
+                marks.guess_pair(object);
             }
         }
         marks
@@ -66,6 +77,7 @@ impl<'a> Marks<'a> {
             return;
         }
         if mask.is_true() {
+            self.marks_a_gap |= ours.is_none();
             match (ours, theirs) {
                 (Some(ours), _) => self.set(ours, HIDDEN | DECLARED),
                 (None, Some(theirs)) => other.set(theirs, HIDDEN),
@@ -124,19 +136,43 @@ impl<'a> Marks<'a> {
         paths.ends || value.is_null() || followed == paths.keys.len() + paths.indexes.len()
     }
 
-    /// Hides the strings whose names end like a secret's.
-    pub fn guess(&mut self, resource_type: &str) {
-        let Some(root) = self.root else { return };
-        let suspect = root.may_name_a_string(|key| names::is_secret(key.as_bytes()));
+    /// Hides the strings whose names end like a secret's. Where marks `may_be_missing`, every such
+    /// name counts. Else, if the policy `guesses`, those count that the provider's schema cannot have
+    /// marked: all but a resource's own attributes.
+    pub fn guess(&mut self, resource_type: Option<&str>, may_be_missing: bool, guesses: bool) {
+        let Some(root) = self.root.filter(|_| may_be_missing || guesses) else { return };
+        let suspect = root.holds_string(|text| names::is_secret(text.as_bytes()));
         for object in root.descendants().take_while(|_| suspect).filter(|value| value.is_object()) {
+            let is_resource = resource_type.is_some() && object.nodes() == root.nodes();
             for (key, value) in object.written_members() {
-                if is_named_secret(key, value) {
+                if is_named_secret(key, value)
+                    && (may_be_missing
+                        || !is_resource && value.as_str().is_some_and(names::may_be_secret))
+                {
                     self.set(value, HIDDEN);
                 }
             }
+            if guesses {
+                self.guess_pair(object);
+            }
         }
-        for value in names::secrets_of(resource_type).iter().filter_map(|name| root.get(name)) {
-            self.set(value, HIDDEN);
+        let known = names::secrets_of(resource_type.unwrap_or_default());
+        for value in known.iter().filter_map(|name| root.get(name)) {
+            if may_be_missing || !value.is_blank() {
+                self.set(value, HIDDEN);
+            }
+        }
+    }
+
+    fn guess_pair(&mut self, object: Value<'_>) {
+        let is_secret = |name: &str| names::is_secret(name.as_bytes());
+        let mut names = object.pick(names::PAIR_NAMES).into_iter().flatten();
+        if names.any(|name| name.as_str().is_some_and(is_secret)) {
+            for value in object.pick(names::PAIR_VALUES).into_iter().flatten() {
+                if value.scalar_text().is_some_and(names::may_be_secret) {
+                    self.set(value, HIDDEN);
+                }
+            }
         }
     }
 
@@ -168,6 +204,14 @@ impl<'a> Marks<'a> {
         nodes.iter().for_each(|&node| self.set_node(node, HIDDEN));
     }
 
+    /// Drops every mark but those at these [`Value::nodes`] and below them.
+    pub fn keep_only(&mut self, kept: &[Range<usize>]) {
+        let flags = std::mem::take(&mut self.flags);
+        for node in kept.iter().cloned().flatten() {
+            self.set_node(node, flags.get(node).copied().unwrap_or_default());
+        }
+    }
+
     /// Gives a provider's unmarked copies, such as `tags_all`, the marks of what they copy.
     pub fn inherit(&mut self, resource_type: &str) {
         let Some(root) = self.root.filter(|_| !self.flags.is_empty()) else { return };
@@ -177,6 +221,30 @@ impl<'a> Marks<'a> {
                 self.marked(original).project(copy, &mut projected);
                 projected.into_iter().for_each(|(node, flag)| self.set_node(node, flag));
             }
+        }
+        // Helm merges its values into one document, and renders its notes from them.
+        if resource_type == "helm_release"
+            && let [Some(values), Some(metadata)] = root.pick(["values", "metadata"])
+            && self.marked(values).holds_marks()
+        {
+            for release in metadata.elements().chain([metadata]) {
+                for copy in release.pick(["values", "notes"]).into_iter().flatten() {
+                    if !copy.is_blank() {
+                        self.set(copy, HIDDEN);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Leaves out of `secrets` the value of a parameter that is stored in clear. The provider marks
+    /// that too, though it is often a name or a path that the plan is full of.
+    pub(super) fn spare_plain_parameter(&self, resource_type: &str, secrets: &mut Vec<&str>) {
+        if resource_type == "aws_ssm_parameter"
+            && let Some([Some(kind), Some(value)]) = self.root.map(|it| it.pick(["type", "value"]))
+            && let (Some("String"), Some(value)) = (kind.as_str(), value.as_str())
+        {
+            secrets.retain(|secret| !std::ptr::eq(*secret, value));
         }
     }
 

@@ -2,7 +2,9 @@
 //!
 //! [`Masker::new`] takes a change or an object with its marks, and applies every rule in its order.
 //! Only a masker makes a [`Printable`] value or extends a [`Trail`], and a row takes nothing else.
+//! A plan's masked copy takes its values from a [`Redactor`] or an [`AllowList`].
 
+mod allowed;
 mod copies;
 mod leaves;
 mod lookup;
@@ -10,16 +12,23 @@ mod marked;
 mod marks;
 mod masker;
 mod names;
+mod plan_secrets;
 mod policy;
 mod printable;
+mod redactor;
 mod search;
+mod shapes;
 mod share;
+mod spellings;
 mod trail;
 
+pub use allowed::AllowList;
 pub use leaves::descend;
 pub use marked::Marked;
-pub use masker::{Masker, Side, Subject};
+pub use masker::{Masker, Side, Subject, may_hold_secrets};
 pub use names::{is_plain_word, is_secret as is_secret_name};
-pub use policy::Policy;
+pub use plan_secrets::{Findings, PlanSecrets};
+pub use policy::{Policy, Rules};
 pub use printable::{Printable, SENSITIVE, UNKNOWN};
+pub use redactor::{Redactor, push_label};
 pub use trail::Trail;

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::copies::{Copies, HIDDEN, blot_out};
+use super::copies::{Copies, HIDDEN, Occurrence, blot_out, is_placeholder};
 use super::marked::Marked;
 use super::marks::Marks;
 use super::masker::Masker;
-use super::names;
+use super::policy::Policy;
+use super::{names, shapes};
 use crate::embedded::{Format, MAX_NESTING};
 use crate::json::{Kind, Value, push_list, push_parsed, push_string, push_value};
 
@@ -84,6 +85,13 @@ impl<'a> Printable<'a> {
     }
 }
 
+impl Policy {
+    /// Any value at all if the user has asked to see secrets, and else a placeholder.
+    pub fn reveal<'a>(&self, value: Value<'a>) -> Printable<'a> {
+        Printable(if self.reveal { Form::Revealed(value) } else { Form::Hidden })
+    }
+}
+
 impl Masker<'_> {
     pub fn show<'a>(&'a self, marked: Marked<'a>) -> Printable<'a> {
         Printable(Form::Value(self, marked))
@@ -139,7 +147,7 @@ impl Masker<'_> {
     }
 
     fn push_any(&self, json: &mut String, marked: Marked<'_>, sensitive: &mut bool) {
-        let holds_copy = |text: &str| !self.copies_in(text).is_empty();
+        let holds_copy = |text: &str| self.holds_secret(text);
         match marked.value.kind() {
             Kind::Null => json.push_str("null"),
             kind if marked.is_unprintable()
@@ -149,7 +157,7 @@ impl Masker<'_> {
                 *sensitive = true;
                 json.push_str(SENSITIVE);
             }
-            Kind::String(text) => push_text(json, self.clean(text), marked, sensitive),
+            Kind::String(text) => push_text(json, self.clean(text, None), marked, sensitive),
             Kind::Array => push_list(json, ['[', ']'], marked.elements(), |json, it| {
                 self.push(json, it, sensitive)
             }),
@@ -184,38 +192,67 @@ impl Masker<'_> {
 
     /// A string that is printed whole must not give away what the diff would hide on opening it.
     /// Such secrets are replaced where they stand in the text; failing that, all of it is hidden.
+    /// A secret that the `old` text lacks reads as changed.
     #[inline]
-    fn clean<'t>(&self, text: &'t str) -> Cow<'t, str> {
+    pub(super) fn clean<'t>(&self, text: &'t str, old: Option<&str>) -> Cow<'t, str> {
         let mut buried = Vec::new();
-        let Some(format) = self.dig(text, 0, &mut buried).filter(|_| !buried.is_empty()) else {
-            return self.without_copies(text);
-        };
-        let mut copies = self.copies_in(text);
-        Copies::of(buried.iter().map(String::as_str)).find(text, &mut copies);
-        let blotted = blot_out(text, copies).into_owned();
+        let format = self.dig(text, 0, &mut buried).filter(|_| !buried.is_empty());
+        let mut copies = if self.knows_secrets { self.secrets_in(text) } else { Vec::new() };
+        let Some(format) = format else { return blot_out(text, copies, old) };
+        Copies::of(buried.iter().map(String::as_str), self.policy.guesses())
+            .find(text, &mut copies);
+        let blotted = blot_out(text, copies, old).into_owned();
         buried.clear();
         let still_opens = self.dig_in(format, &blotted, 0, &mut buried);
         Cow::Owned(if still_opens && buried.is_empty() { blotted } else { HIDDEN.to_owned() })
+    }
+
+    /// Likewise for a text that lies outside the masker's values, such as a check's message.
+    pub fn clean_unmarked<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let (cleaned, mut found) = (self.clean(text, None), Vec::new());
+        if self.policy.guesses() && !self.policy.reveal {
+            shapes::find(&cleaned, |range| found.push(Occurrence::of(&cleaned, range)));
+        }
+        if found.is_empty() { cleaned } else { blot_out(&cleaned, found, None).into_owned().into() }
     }
 
     /// Collects the secrets in the document that `text` holds, and gives its format, unless it
     /// is plain at a glance that there are none.
     #[inline]
     fn dig(&self, text: &str, nesting: usize, buried: &mut Vec<String>) -> Option<Format> {
+        // A document with no escape and no gzip spells each copy in a way that a search of its text finds.
+        let may_bury_copies = |format| {
+            self.knows_secrets
+                && (format == Format::Yaml && self.knows_foldable()
+                    || !self.policy.guesses()
+                    || !self.policy.values.is_empty()
+                    || text.contains('\\')
+                    || text.contains("H4sI"))
+        };
         Format::ALL.into_iter().find(|&format| {
             nesting < MAX_NESTING
                 && format.may_hold(text)
-                && (format == Format::Base64 || self.knows_secrets || names::mentions_secret(text))
+                && (format == Format::Base64
+                    || may_bury_copies(format)
+                    || names::mentions_secret(text, self.policy.guesses()))
                 && self.dig_in(format, text, nesting, buried)
         })
     }
 
     fn dig_in(&self, format: Format, text: &str, nesting: usize, buried: &mut Vec<String>) -> bool {
+        let guesses = self.policy.guesses();
         let look = |document: Value<'_>| {
-            let marks = Marks::of_document(Some(document));
-            buried.extend(marks.secrets().into_iter().filter(|&s| s != HIDDEN).map(str::to_owned));
+            let mut bury =
+                |secret: &str| buried.extend((!is_placeholder(secret)).then(|| secret.to_owned()));
+            Marks::of_document(Some(document), guesses).secrets().into_iter().for_each(&mut bury);
             for text in document.descendants().filter_map(Value::as_str) {
-                buried.extend(self.copies_in(text).into_iter().map(|copy| text[copy].to_owned()));
+                let mut found = Vec::new();
+                self.find_known(text, &mut found);
+                // The shapes in JSON or YAML are found in its own text, where they stand.
+                if guesses && (format == Format::Base64 || nesting > 0) {
+                    shapes::find(text, |range| found.push(Occurrence::of(text, range)));
+                }
+                buried.extend(found.into_iter().map(|copy| text[copy.range].to_owned()));
                 self.dig(text, nesting + 1, buried);
             }
             Some(())

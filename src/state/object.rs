@@ -22,8 +22,8 @@ pub enum Form {
 pub struct Object<'a> {
     pub identity: Identity<'a>,
     pub tainted: bool,
-    pub(super) schema_version: Option<Value<'a>>,
-    pub(super) dependencies: Option<Value<'a>>,
+    pub schema_version: Option<Value<'a>>,
+    pub dependencies: Option<Value<'a>>,
     pub side: Side<'a>,
     pub form: Form,
     /// The fingerprint of the resource that it is an instance of, if the reader looks for repeats.
@@ -74,7 +74,7 @@ impl<'a> Object<'a> {
                     Cell::optional(&self.identity.deposed),
                     Cell::Text(&path),
                     value.cell(),
-                    Cell::flag(sensitive),
+                    Cell::flag(sensitive && value != Masked::NULL),
                 ];
                 taken = take(&self.identity.row(RowKind::Value, &rest));
             }

@@ -10,7 +10,7 @@ pub struct StoredOutput<'a> {
     pub name: &'a str,
     pub origin: &'a Origin,
     pub side: Side<'a>,
-    value_type: Option<Value<'a>>,
+    pub value_type: Option<Value<'a>>,
     policy: &'a Policy,
 }
 

@@ -1,6 +1,7 @@
 //! A file for each tool: its flags and its `run`.
 
 pub mod tfout_raw;
+pub mod tfplan_cat;
 pub mod tfplan_diff;
 pub mod tfplan_filter;
 pub mod tfplan_flatten;

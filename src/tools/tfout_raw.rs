@@ -9,6 +9,7 @@ use crate::cli::{self, Answer, ExportFlags, MaskFlags, Session, SourceFlags};
 use crate::error::{Result, usage};
 use crate::outputs::Target;
 use crate::row::{Output, RowKind};
+use crate::secrets::Rules;
 use crate::state::{Contents, StateReading, Stored};
 use crate::write::{Format, Writer};
 
@@ -85,18 +86,25 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     };
     flags.export.check(&flags.arguments)?;
     let inputs = flags.source.inputs(&flags.arguments);
-    let outputs = session.gather_states(inputs, &flags.options(true), whole)?;
+    let outputs = session.gather_states(inputs, &flags.exporting()?, whole)?;
     let Some(outputs) = outputs else { return Ok(Answer::No) };
     flags.export.export(target, &outputs, flags.show_sensitive, session)
 }
 
 impl Flags {
-    fn options(&self, reveal: bool) -> StateReading<'static> {
-        StateReading {
+    /// For an export or a single value, which is refused or left out if it is secret.
+    fn exporting(&self) -> Result<StateReading<'static>> {
+        let mut options = self.options(true)?;
+        options.policy.rules = Rules::Exports;
+        Ok(options)
+    }
+
+    fn options(&self, reveal: bool) -> Result<StateReading<'static>> {
+        Ok(StateReading {
             contents: Contents::Outputs,
-            policy: self.mask.policy(reveal),
+            policy: self.mask.policy(reveal)?,
             ..StateReading::default()
-        }
+        })
     }
 }
 
@@ -110,7 +118,7 @@ fn one(flags: &Flags, session: &mut Session) -> Result<Answer> {
     }
     flags.export.check(&flags.arguments[1..])?;
     let inputs = flags.source.inputs(&flags.arguments[1..]);
-    match session.output(&flags.arguments[0].to_string_lossy(), inputs, &flags.options(true))? {
+    match session.output(&flags.arguments[0].to_string_lossy(), inputs, &flags.exporting()?)? {
         Some(text) => flags.export.write(&text, session),
         None => Ok(Answer::No),
     }
@@ -127,7 +135,7 @@ fn rows(flags: &Flags, format: Format, session: &mut Session) -> Result<Answer> 
     let (choice, mut names) = (flags.export.choice(), Vec::new());
     session.each_of_states(
         flags.source.inputs(&flags.arguments),
-        &flags.options(flags.show_sensitive),
+        &flags.options(flags.show_sensitive)?,
         whole,
         |session, outputs| {
             names.extend(outputs.iter().map(|output| output.name.clone()));

@@ -1,5 +1,6 @@
 //! Compares two plans.
 
+use std::io::Cursor;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -7,8 +8,10 @@ use clap::Parser;
 
 use crate::cli::{self, Answer, DiffFlags, FolderFlags, RowFlags, Session};
 use crate::compare::{Changes, PlanDiff, STATUS};
+use crate::engine::{Origin, Part};
 use crate::error::{Result, usage};
-use crate::input::holds_saved_plan;
+use crate::input::{Input, holds_saved_plan};
+use crate::plan::PlanReading;
 use crate::row::RowKind;
 
 /// Is this still the plan that was approved? Exit 1 and list the differences if not
@@ -23,6 +26,10 @@ struct Flags {
 
     /// The plan to apply; of two directories, plans pair by their relative paths
     new: PathBuf,
+
+    /// Compare both plans as tfplan-cat masks them; needed if either is such a copy
+    #[arg(long)]
+    ignore_secrets: bool,
 
     #[command(flatten)]
     diff: DiffFlags,
@@ -56,11 +63,20 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         .flatten()
         .any(|input| input.is_pipe || holds_saved_plan(input.name.as_ref()));
     for (changes, inputs) in [&mut old, &mut new].into_iter().zip(inputs) {
+        let inputs = if flags.ignore_secrets { masked(inputs, &options, session)? } else { inputs };
         session.read_plans(
             inputs,
             &options,
             |changes: &mut Changes, item| changes.collect_with(item, may_be_saved),
             |_, part| {
+                if let Part::End(plan) = &part
+                    && plan.is_masked_copy
+                    && !flags.ignore_secrets
+                {
+                    let message = "this is a masked copy, so a secret that differs would go unseen. \
+                                   Give the plan itself, or add --ignore-secrets";
+                    return Err(usage(message).in_file(&plan.file));
+                }
                 changes.take(part);
                 Ok(())
             },
@@ -75,6 +91,29 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         return Ok(session.refuse("the plans invoke different actions, which no row shows"));
     }
     Ok(Answer::no_if(session.rows > 0))
+}
+
+/// The masked copies of some plans, each under its plan's name.
+fn masked(
+    inputs: Vec<Result<Input>>,
+    options: &PlanReading<'_>,
+    session: &mut Session,
+) -> Result<Vec<Result<Input>>> {
+    let listing = inputs.iter().flatten().find_map(|input| input.listing.clone());
+    let mut files: Vec<(Origin, String)> = Vec::new();
+    session.copy_plans(inputs, options, |_, copy| {
+        match files.last_mut().filter(|_| copy.origin.document > 1) {
+            Some((_, text)) => text.extend(copy.parts),
+            None => files.push((copy.origin, copy.parts.concat())),
+        }
+        Ok(())
+    })?;
+    let input = |(origin, text): (Origin, String)| {
+        let mut input = Input::new(origin.file, || Ok(Box::new(Cursor::new(text))));
+        input.listing.clone_from(&listing);
+        Ok(input)
+    };
+    Ok(files.into_iter().map(input).collect())
 }
 
 /// Runs the tool on the process's arguments.

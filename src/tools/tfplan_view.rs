@@ -17,7 +17,7 @@ use crate::write::{Chunk, Format, Writer};
 ///
 /// Notices come first, then Terraform's summary line, then what is destroyed and why, and last
 /// what changed outside Terraform. Resources with the same change are one group, and creates and
-/// deletes are folded to their main attributes. Sensitive values are never shown.
+/// deletes are folded to their main attributes. Each secret is hidden in the whole plan.
 ///
 /// A plan that failed is shown with a notice, and the status is 0. If an input cannot be read the
 /// status is 2, and a report of the other plans says at its top that it is not whole.
@@ -42,6 +42,10 @@ struct Flags {
     /// With --csv or --pass, one row for each changed attribute
     #[arg(short, long, help_heading = "Output")]
     attributes: bool,
+
+    /// Show secrets, and what changes inside them; only on a terminal
+    #[arg(long, help_heading = "Output")]
+    show_sensitive: bool,
 
     #[command(flatten)]
     select: SelectorFlags,
@@ -86,6 +90,12 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     }
 
     let mut options = flags.diff.options()?;
+    options.everywhere = !flags.show_sensitive;
+    if flags.show_sensitive {
+        reports.check_private()?;
+        (options.policy.reveal, options.policy.opens_secrets) = (true, true);
+        options.flag_for_plans = Some("--show-sensitive");
+    }
     (options.unchanged, options.drift) = (flags.unchanged, flags.drift);
     let selector = flags.select.selector(&mut options);
     // A gate further down the pipe would take drift for a planned change.
@@ -130,6 +140,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         selectors: flags.select.describe(),
         // Attributes that were asked for are not folded away.
         full: flags.full || !selector.attributes.is_empty(),
+        reveals: flags.show_sensitive,
         failures: session.failures().to_vec(),
     };
     reports.publish(&Report::new(collector, scope), &table.table(csv)?, session)?;

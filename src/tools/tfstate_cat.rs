@@ -9,6 +9,7 @@ use crate::cli::{self, Answer, MaskFlags, RowFlags, SchemaFlags, Session, Source
 use crate::engine::Part;
 use crate::error::Result;
 use crate::row::RowKind;
+use crate::secrets::Rules;
 use crate::state::{Contents, StateReading, Stored};
 use crate::write::Chunk;
 
@@ -35,7 +36,7 @@ struct Flags {
     meta: bool,
 
     /// The stored bytes, secrets and all
-    #[arg(long, group = "what", conflicts_with_all = ["format", "fields", "mask"], help_heading = "Output")]
+    #[arg(long, group = "what", conflicts_with_all = ["format", "fields", "mask", "mask_value"], help_heading = "Output")]
     raw: bool,
 
     /// One value, with no quotes and no newline
@@ -65,9 +66,9 @@ Examples:
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let inputs = flags.source.inputs(&flags.sources);
     let contents = if flags.meta { Contents::Meta } else { Contents::Objects };
-    let options = StateReading {
+    let mut options = StateReading {
         contents,
-        policy: flags.mask.policy(flags.show_sensitive),
+        policy: flags.mask.policy(flags.show_sensitive)?,
         schemas: flags.schemas.read()?,
         repeats: None,
     };
@@ -75,6 +76,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         return session.copy(inputs).map(|()| Answer::Yes);
     }
     if let Some(wanted) = &flags.get {
+        options.policy.rules = Rules::Exports;
         let Some(text) = session.attribute(wanted, inputs, &options)? else {
             return Ok(Answer::No);
         };

@@ -59,7 +59,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         flags.source.inputs(&flags.sources),
         &StateReading {
             contents: Contents::Objects,
-            policy: flags.mask.policy(false),
+            policy: flags.mask.policy(false)?,
             schemas: flags.schemas.read()?,
             repeats: None,
         },

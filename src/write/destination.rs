@@ -80,7 +80,7 @@ fn descriptor(path: &Path) -> Option<u32> {
     None
 }
 
-fn resolved(path: &Path) -> PathBuf {
+pub(super) fn resolved(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();
     for step in std::path::absolute(path).unwrap_or_default().components() {
         if step == Component::ParentDir {

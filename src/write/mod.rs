@@ -1,5 +1,6 @@
 //! From rows to bytes.
 
+mod copy_folder;
 mod csv;
 mod destination;
 mod file;
@@ -7,6 +8,7 @@ mod template;
 mod terminal;
 mod writer;
 
+pub use copy_folder::CopyFolder;
 pub use destination::{Destination, protect_inputs};
 pub use file::{append, save};
 pub use template::Template;

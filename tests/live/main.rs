@@ -7,6 +7,7 @@ mod pairs;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod consumers;
 mod remote;
 mod saved;
 mod terraform;

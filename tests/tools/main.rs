@@ -11,6 +11,7 @@ mod support;
 #[path = "../support/zips.rs"]
 mod zips;
 
+mod cat;
 mod compare;
 mod files;
 mod filter;

@@ -1,4 +1,4 @@
-//! No marked value is printed, nor a copy of one within its resource.
+//! No secret is printed, nor a copy of one, and little else is hidden.
 
 use crate::support::*;
 use base64::Engine;
@@ -8,7 +8,7 @@ use serde_json::json;
 const HIDDEN: &str = r#""(sensitive)""#;
 
 #[test]
-fn only_the_copy_in_another_resource_is_printed() {
+fn a_streaming_tool_misses_only_the_copy_in_another_resource() {
     let encoded = STANDARD.encode("export TOKEN=CANARY");
     for command in [
         "tfplan-flatten",
@@ -97,7 +97,7 @@ fn a_document_that_is_printed_whole_gives_nothing_away() {
         attributes(&flatten("", create(after, json!({"pw": true}))).rows(), "a.b"),
         [
             format!("added encoded: null -> {HIDDEN} *"),
-            format!("added escaped: null -> {HIDDEN} *"),
+            r#"added escaped: null -> "{\"a\":\"(sensitive)\"}" *"#.to_owned(),
             r#"added named: null -> "user: app\npassword: (sensitive)\n" *"#.to_owned(),
             format!("added pw: null -> {HIDDEN} *"),
             format!("added short: null -> {HIDDEN} *"),
@@ -328,4 +328,200 @@ fn a_gap_has_no_example_where_any_sibling_has_a_mark() {
         feed("tfstate-gaps --fields example", state.to_string()).ok().rows(),
         [json!({"example": "(sensitive)"})]
     );
+}
+
+#[test]
+fn no_marker_shows_where_the_whole_plan_is_searched() {
+    for plan in ["secrets/plan.json", "saved/secrets/tfplan"] {
+        for command in [
+            "tfplan-view --full --unchanged",
+            "tfplan-view --markdown -",
+            "tfplan-view --html -",
+            "tfplan-view --pass --drift",
+            "tfplan-cat",
+            "tfplan-flatten --mask-everywhere --drift --unchanged",
+            "tfplan-filter --mask-everywhere -a --address output.unmarked_copy",
+            "tfplan-diff empty/plan.json",
+            &format!("tfplan-recurring {plan}"),
+        ] {
+            let run = sh(&format!("{command} {plan}"));
+            assert!(run.status < 2 && run.stdout.contains("(sensitive)"), "{command} {plan}");
+            assert_eq!(canaries(&(run.stdout + &run.stderr)), [0; 0], "{command} {plan}");
+        }
+    }
+    sh("tfplan-flatten binary/plan.json | tfplan-filter --mask-everywhere")
+        .refuses(&["--mask-everywhere needs the plan itself"]);
+}
+
+#[test]
+fn names_shapes_and_respelled_copies_are_hidden_by_every_tool() {
+    for case in [
+        "env-secrets",
+        "helm-metadata",
+        "masks-0.15.0",
+        "shifted-mark",
+        "escaped-copy",
+        "trimmed-copy",
+        "base64-in-id",
+    ] {
+        for tool in ["tfplan-flatten", "tfplan-view --full", "tfplan-cat"] {
+            let shown = sh(&format!("{tool} cases/{case}.json")).ok().stdout;
+            // The last is the middle of the certificate, as its resource's id spells it.
+            for secret in ["hunter2", "CANARY", "CkNBTkFSWS1zM2NyM3Qt"] {
+                assert!(!shown.contains(secret), "{tool} {case}: {shown}");
+            }
+            assert!(shown.contains("(sensitive)"), "{tool} {case}");
+        }
+    }
+}
+
+#[test]
+fn only_the_secret_part_is_hidden() {
+    let shown = sh("tfplan-flatten cases/env-secrets.json").ok().stdout;
+    assert!(shown.contains(r#""postgres://app:(sensitive)@db/app""#), "{shown}");
+    assert!(shown.contains("environment[name=DB_PASSWORD].value"), "{shown}");
+    for tool in ["tfplan-flatten", "tfplan-flatten --mask-everywhere"] {
+        let rows = sh(&format!("{tool} cases/plain-parameter.json")).ok().rows();
+        assert_eq!(rows[0]["resource_name"], "/acme/api/loggroup");
+    }
+    let after = json!({
+        "client_token": "idempotency-1",
+        "engine": "postgres",
+        "url": "postgres://postgres:postgres@db",
+        "env": {"USE_TOKEN": "true", "DB_SECRET": "arn:aws:secretsmanager:eu-west-1:1:secret:db"},
+    });
+    let rows = flatten("", create(after, json!({}))).rows();
+    let mut hidden = attributes(&rows, "a.b");
+    hidden.retain(|line| line.contains("sensitive"));
+    assert_eq!(hidden, [r#"added url: null -> "postgres://postgres:(sensitive)@db" *"#]);
+}
+
+#[test]
+fn a_copy_is_found_url_encoded_and_a_shape_inside_base64() {
+    let after = json!({
+        "pw": "CANARY-1-a b/c",
+        "query": "https://h/?p=CANARY-1-a+b%2Fc&q=1",
+        "user_data": STANDARD.encode("#!/bin/sh\npsql postgres://app:CANARY-2-b@db\n"),
+    });
+    let lines = attributes(&flatten("", create(after, json!({"pw": true}))).rows(), "a.b");
+    assert_eq!(lines[1], r#"added query: null -> "https://h/?p=(sensitive)&q=1" *"#);
+    assert_eq!(lines[2], format!("added user_data: null -> {HIDDEN} *"));
+}
+
+#[test]
+fn a_copy_that_yaml_has_folded_is_hidden() {
+    let after = json!({"pw": "correct horse", "doc": "a: 1\nb: correct\n  horse\n"});
+    assert!(!flatten("", create(after, json!({"pw": true}))).stdout.contains("horse"));
+}
+
+#[test]
+fn marks_only_turns_the_guesses_off() {
+    let shown = sh("tfplan-flatten --marks-only cases/env-secrets.json").ok().stdout;
+    for secret in ["hunter2-env-2", "hunter2-url-2", "hunter2-lambda-2"] {
+        assert!(shown.contains(secret), "{secret}");
+    }
+    assert!(
+        !sh("tfplan-flatten --marks-only cases/escaped-copy.json").ok().stdout.contains("CANARY")
+    );
+}
+
+#[test]
+fn a_plan_gives_away_its_variables_no_ops_and_data_sources_but_no_plain_word() {
+    let no_op = json!({"a": "CANARY-1-noop", "b": "postgres"});
+    let after =
+        json!({"x": "CANARY-1-noop CANARY-2-variable CANARY-3-data CANARY-4-open postgres"});
+    let plan = json!({
+        "variables": {"v": {"value": "CANARY-2-variable"}, "open": {"value": "CANARY-4-open"}},
+        "resource_changes": [
+            {"address": "a.b", "change": create(after, json!({}))},
+            {"address": "a.c", "change": {
+                "actions": ["no-op"], "before": no_op, "after": no_op, "before_sensitive": true, "after_sensitive": true,
+            }},
+        ],
+        "prior_state": {"values": {"root_module": {"child_modules": [{"resources": [
+            {"address": "data.a.d", "mode": "data", "values": {"k": "CANARY-3-data"}, "sensitive_values": {"k": true}},
+        ]}]}}},
+        "configuration": {"root_module": {"variables": {"v": {"sensitive": true}, "open": {}}}},
+        "checks": [{"status": "fail", "instances": [{"problems": [{"message": "bad CANARY-1-noop"}]}]}],
+    });
+    let rows = feed("tfplan-flatten --mask-everywhere", plan.to_string()).ok().rows();
+    assert_eq!(
+        attributes(&rows, "a.b"),
+        [r#"added x: null -> "(sensitive) (sensitive) (sensitive) CANARY-4-open postgres" *"#]
+    );
+    let view = feed("tfplan-view", plan.to_string()).ok().stdout;
+    assert!(view.contains("bad (sensitive)"), "{view}");
+    // One plan's secret says nothing of the next plan in the stream.
+    let next = update_of(r#"{"x":1}"#, r#"{"x":"CANARY-1-noop"}"#);
+    assert_eq!(
+        canaries(&feed("tfplan-flatten --mask-everywhere", format!("{plan}{next}")).stdout),
+        [1, 4]
+    );
+}
+
+#[test]
+fn mask_value_hides_what_matches() {
+    let after =
+        json!({"a": "x acme_123 y", "d": r#"{"k":"acme_4"}"#, "m": {"acme_5": 1}, "n": 4242});
+    let run = flatten(r"--mask-value 'acme_\d+' --mask-value '^42*42$'", create(after, json!({})));
+    assert_eq!(
+        attributes(&run.rows(), "a.b"),
+        [
+            r#"added a: null -> "x (sensitive) y" *"#,
+            r#"added d: null -> "{\"k\":\"(sensitive)\"}" *"#,
+            r#"added m["(sensitive)"]: null -> 1"#,
+            r#"added n: null -> "(sensitive)" *"#,
+        ]
+    );
+    for command in ["tfstate-cat", "tfout-raw --all"] {
+        let run =
+            sh(&format!(r"{command} --mask-value 'CANARY-\d+' secrets/terraform.tfstate")).ok();
+        assert_eq!(canaries(&run.stdout), [0; 0]);
+    }
+    let run =
+        sh("tfplan-view --mask-value 'CANARY(' binary/plan.json").refuses(&["unclosed group"]);
+    assert!(!run.stderr.contains("CANARY"));
+    sh("tfplan-flatten binary/plan.json | tfplan-view --mask-value x")
+        .refuses(&["--mask-value needs the plan itself"]);
+}
+
+#[test]
+fn exports_and_get_keep_their_test_of_what_is_secret() {
+    let url = "postgres://app:CANARY-1-a@db";
+    let resource = json!({"type": "a", "name": "b", "instances": [{"attributes": {"url": url}}]});
+    let state = json!({"version": 4, "outputs": {"url": {"value": url}}, "resources": [resource]});
+    let printed = |command: &str| canaries(&feed(command, state.to_string()).ok().stdout);
+    for command in ["tfout-raw url", "tfout-raw --format sh", "tfstate-cat --get a.b.url"] {
+        assert_eq!(printed(command), [1], "{command}");
+    }
+    for command in ["tfout-raw --all", "tfstate-cat", "tfstate-cat -a"] {
+        assert_eq!(printed(command), [0; 0], "{command}");
+    }
+}
+
+#[test]
+fn a_null_is_no_secret() {
+    let paths =
+        ["password", "password_wo"].map(|name| json!([{"type": "get_attr", "value": name}]));
+    let instance = json!({"attributes": {"password": "x", "password_wo": null}, "sensitive_attributes": paths});
+    let state =
+        json!({"version": 4, "resources": [{"type": "a", "name": "b", "instances": [instance]}]});
+    let run = feed("tfstate-cat -a | tfplan-filter --sensitive --print path", state.to_string());
+    assert_eq!(run.ok().lines(), ["password"]);
+}
+
+#[test]
+fn the_view_shows_secrets_to_a_terminal_only() {
+    let show = "tfplan-view --show-sensitive --no-pager --color never";
+    let on_terminal = |arguments: &str| sh(&format!("script -qec '{show} {arguments}' /dev/null"));
+    let view = on_terminal("cases/sensitive-document.json").ok().stdout;
+    assert!(view.lines().any(|line| line.contains("pool") && line.contains('8')), "{view}");
+    assert!(!view.contains("\"eu\"") && !view.contains("hidden"), "{view}");
+    let view = on_terminal("secrets/plan.json").ok().stdout;
+    assert!(view.contains("only its sensitive mark changes") && !view.contains("hidden"), "{view}");
+    sh(&format!("{show} cases/sensitive-document.json")).refuses(&["only to a terminal"]);
+    for flag in ["--markdown -", "--html -", "--csv -", "--pass"] {
+        let run = on_terminal(&format!("{flag} secrets/plan.json")).exits(2);
+        assert!(run.stdout.contains("only to a terminal") && !run.stdout.contains("CANARY"));
+    }
 }

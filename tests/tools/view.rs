@@ -375,13 +375,15 @@ fn a_broken_input_never_gives_a_report_that_passes_for_whole() {
         assert!(!out.exists());
     }
 
+    // A plan's last entry may mark a secret in its first, so a plan that is cut off shows no change.
     sh(&format!("{cut} | tfplan-view {reports} no-changes/plan.json -")).exits(2);
     let written = |name: &str| std::fs::read_to_string(out.join(name)).unwrap();
+    assert!(!written("r.md").contains("aws_"));
     assert!(
         written("r.md")
-            .starts_with("## Terraform plans\n\n> [!CAUTION]\n> This report is not whole")
+            .starts_with("## Terraform plan\n\n> [!CAUTION]\n> This report is not whole")
     );
-    assert_in_order(&written("r.md"), &["`stdin` (not read to the end)"]);
+    assert_in_order(&written("r.md"), &["stdin", "cut off"]);
     assert!(!written("r.md").contains("No changes"));
     assert_in_order(&written("r.html"), &["This report is not whole"]);
     assert!(!out.join("r.csv").exists());

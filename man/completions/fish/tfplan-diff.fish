@@ -1,4 +1,5 @@
 complete -c tfplan-diff -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-diff -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-diff -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfplan-diff -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
@@ -7,7 +8,9 @@ complete -c tfplan-diff -s j -l threads -d 'Threads to use [default: one a core,
 complete -c tfplan-diff -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
 zsh\t''
 fish\t''"
+complete -c tfplan-diff -l ignore-secrets -d 'Compare both plans as tfplan-cat masks them; needed if either is such a copy'
 complete -c tfplan-diff -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-diff -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfplan-diff -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-diff -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfplan-diff -s h -l help -d 'Print help (see more with \'--help\')'

@@ -47,6 +47,7 @@ csv\t''"
 complete -c tfplan-filter -l fields -d 'Only these fields, in this order' -r
 complete -c tfplan-filter -l print -d 'A plain line for each row: a field, or a template such as -target={address}' -r
 complete -c tfplan-filter -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-filter -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-filter -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfplan-filter -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfplan-filter -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
@@ -68,6 +69,8 @@ complete -c tfplan-filter -l allow-empty -d 'Let empty input pass --deny, though
 complete -c tfplan-filter -l drift -d 'Add what changed outside Terraform'
 complete -c tfplan-filter -l unchanged -d 'Add the resources and outputs that do not change'
 complete -c tfplan-filter -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-filter -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
+complete -c tfplan-filter -l mask-everywhere -d 'Hide each secret in the plan\'s other resources too; holds a plan\'s changes until it ends'
 complete -c tfplan-filter -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-filter -l summary -d 'One row for each plan: its counts, version and checks'
 complete -c tfplan-filter -l allow-errored -d 'Accept a plan that failed, which lists only part of its changes'

@@ -1,4 +1,5 @@
 complete -c tfplan-flatten -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-flatten -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-flatten -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfplan-flatten -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
@@ -10,6 +11,8 @@ fish\t''"
 complete -c tfplan-flatten -l drift -d 'Add what changed outside Terraform'
 complete -c tfplan-flatten -l unchanged -d 'Add the resources and outputs that do not change'
 complete -c tfplan-flatten -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-flatten -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
+complete -c tfplan-flatten -l mask-everywhere -d 'Hide each secret in the plan\'s other resources too; holds a plan\'s changes until it ends'
 complete -c tfplan-flatten -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-flatten -l summary -d 'One row for each plan: its counts, version and checks'
 complete -c tfplan-flatten -l allow-errored -d 'Accept a plan that failed, which lists only part of its changes'

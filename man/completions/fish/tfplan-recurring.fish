@@ -1,5 +1,6 @@
 complete -c tfplan-recurring -l log -d 'The log of an apply, from TF_LOG=WARN or finer, or TF_LOG=JSON; may be repeated' -r -F
 complete -c tfplan-recurring -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-recurring -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-recurring -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfplan-recurring -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
@@ -9,6 +10,7 @@ complete -c tfplan-recurring -l generate -d 'Print completions for a shell' -r -
 zsh\t''
 fish\t''"
 complete -c tfplan-recurring -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-recurring -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfplan-recurring -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-recurring -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfplan-recurring -s h -l help -d 'Print help (see more with \'--help\')'

@@ -51,6 +51,7 @@ sensitivity\t''
 invisible\t''
 blank\t''"
 complete -c tfplan-view -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfplan-view -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-view -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfplan-view -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfplan-view -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
@@ -60,6 +61,7 @@ complete -c tfplan-view -l pass -d 'Put the view on stderr, and the rows on stdo
 complete -c tfplan-view -l no-pager -d 'Do not use $PAGER'
 complete -c tfplan-view -l full -d 'Fold nothing: every attribute, and every value whole'
 complete -c tfplan-view -s a -l attributes -d 'With --csv or --pass, one row for each changed attribute'
+complete -c tfplan-view -l show-sensitive -d 'Show secrets, and what changes inside them; only on a terminal'
 complete -c tfplan-view -l destroys -d 'That destroy an object: deletes, replacements, and actions not known'
 complete -c tfplan-view -l importing -d 'That import an object'
 complete -c tfplan-view -l moved -d 'That move to a new address'
@@ -70,6 +72,7 @@ complete -c tfplan-view -l sensitive -d 'That are sensitive'
 complete -c tfplan-view -l unchanged -d 'Add the resources and outputs that do not change'
 complete -c tfplan-view -l drift -d 'With --pass, pass on the drift too. Reports always have it'
 complete -c tfplan-view -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfplan-view -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfplan-view -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-view -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfplan-view -s h -l help -d 'Print help (see more with \'--help\')'

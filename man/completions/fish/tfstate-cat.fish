@@ -3,6 +3,7 @@ csv\t''"
 complete -c tfstate-cat -l fields -d 'Only these fields, in this order' -r
 complete -c tfstate-cat -l get -d 'One value, with no quotes and no newline' -r
 complete -c tfstate-cat -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfstate-cat -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfstate-cat -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfstate-cat -l version-id -d 'Read this older version of an object in a bucket' -r
 complete -c tfstate-cat -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
@@ -14,6 +15,7 @@ complete -c tfstate-cat -s a -l attributes -d 'One row for each leaf of each obj
 complete -c tfstate-cat -l meta -d 'One row for each state: its version, serial, lineage and counts'
 complete -c tfstate-cat -l raw -d 'The stored bytes, secrets and all'
 complete -c tfstate-cat -l show-sensitive -d 'Print secrets in clear'
+complete -c tfstate-cat -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfstate-cat -l all-workspaces -d 'Read every workspace of a working directory'
 complete -c tfstate-cat -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfstate-cat -s h -l help -d 'Print help (see more with \'--help\')'

@@ -1,4 +1,5 @@
 complete -c tfstate-diff -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfstate-diff -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfstate-diff -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfstate-diff -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
@@ -12,6 +13,7 @@ complete -c tfstate-diff -l generate -d 'Print completions for a shell' -r -f -a
 zsh\t''
 fish\t''"
 complete -c tfstate-diff -l blanks -d 'List every change from one of null, "", [] and {} to another'
+complete -c tfstate-diff -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfstate-diff -s a -l attributes -d 'One row for each changed attribute'
 complete -c tfstate-diff -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfstate-diff -s h -l help -d 'Print help (see more with \'--help\')'

@@ -1,4 +1,5 @@
 complete -c tfstate-gaps -l mask -d 'Treat this attribute path as sensitive too' -r
+complete -c tfstate-gaps -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfstate-gaps -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
 complete -c tfstate-gaps -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
@@ -11,6 +12,7 @@ zsh\t''
 fish\t''"
 complete -c tfstate-gaps -l by-type -d 'Siblings are all objects of one type'
 complete -c tfstate-gaps -l blanks -d '"", [] and {} are gaps too'
+complete -c tfstate-gaps -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfstate-gaps -l all-workspaces -d 'Read every workspace of a working directory'
 complete -c tfstate-gaps -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfstate-gaps -s h -l help -d 'Print help (see more with \'--help\')'

@@ -1,0 +1,75 @@
+//! Plans to their masked copies.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{self, Answer, MaskFlags, SchemaFlags, Session};
+use crate::error::Result;
+use crate::input::plans;
+use crate::plan::PlanReading;
+use crate::write::CopyFolder;
+
+/// Write plans as Terraform's plan JSON with the secrets taken out, one line each
+///
+/// The copy is for conftest, checkov, infracost, an artifact store or a vendor. A secret reads
+/// "(sensitive)", or "(sensitive, changed)" where the new one differs from the old, so every tool
+/// finds the same changes. A variable, a constant or an import id survives only if the plan shows
+/// its text in clear anyway.
+#[derive(Parser)]
+#[command(name = "tfplan-cat", after_help = EXAMPLES)]
+struct Flags {
+    /// A saved plan, plan JSON, or a directory of plans [default: stdin]
+    #[arg(value_name = "PLAN")]
+    plans: Vec<PathBuf>,
+
+    /// Write each plan to DIR/STACK/tfplan.json, replacing only earlier masked copies
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+
+    /// Leave the secrets in, as `terraform show -json` does
+    #[arg(long)]
+    show_sensitive: bool,
+
+    /// Accept a plan that failed, which lists only part of its changes
+    #[arg(long)]
+    allow_errored: bool,
+
+    #[command(flatten)]
+    mask: MaskFlags,
+
+    #[command(flatten)]
+    schemas: SchemaFlags,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  tfplan-cat tfplan > safe.json
+  terraform show -json tfplan | tfplan-cat | conftest test --parser json -
+  tfplan-cat -o safe/ plans/";
+
+fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
+    let reading = PlanReading {
+        policy: flags.mask.policy(flags.show_sensitive)?,
+        schemas: flags.schemas.read()?,
+        allow_errored: flags.allow_errored,
+        ..PlanReading::default()
+    };
+    let folder = flags.output.as_deref().map(|folder| CopyFolder::new(folder, &flags.plans));
+    let mut folder = folder.transpose()?;
+    session.copy_plans(plans(&flags.plans, true).inputs, &reading, |session, copy| match folder
+        .as_mut()
+        .map(|folder| folder.place(&copy.origin.stack))
+    {
+        None => copy.parts.iter().try_for_each(|part| session.print(part)),
+        Some(Ok(path)) => session.save(&path, &copy.parts.concat(), flags.show_sensitive),
+        Some(Err(error)) => session.fail(&error),
+    })?;
+    Ok(Answer::Yes)
+}
+
+/// Runs the tool on the process's arguments.
+pub fn main() -> ExitCode {
+    cli::main(run)
+}
