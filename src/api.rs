@@ -22,6 +22,10 @@ pub struct PlanOptions {
     pub unchanged: bool,
     /// List every change from one blank to another.
     pub blanks: bool,
+    /// Add the whole objects, as `before` and `after`.
+    pub values: bool,
+    /// The name of the stack, in place of the one that the plan's name gives.
+    pub stack_name: Option<String>,
     /// Accept a plan that failed, which lists only part of its changes.
     pub allow_errored: bool,
     /// Patterns of attribute paths to treat as sensitive too.
@@ -83,6 +87,8 @@ pub fn read_plan(
         diff,
         ..PlanReading::default()
     };
+    let reading =
+        PlanReading { values: options.values, stack_name: options.stack_name.clone(), ..reading };
     let work = |changes: &mut Vec<Resource>, item: Item<'_>| {
         if let Item::Planned(mut planned) = item {
             planned.diff();

@@ -37,6 +37,10 @@ pub enum Code {
     Unwritable,
     /// Whoever was reading the output has stopped.
     ClosedPipe,
+    /// A stack that `--expect` lists has no plan, or its planning did not succeed.
+    MissingPlan,
+    /// A `--where` expression, or a rule's, failed on a row.
+    Expression,
 }
 
 impl Code {
@@ -56,6 +60,8 @@ impl Code {
             Code::Upstream => "upstream",
             Code::Unwritable => "unwritable",
             Code::ClosedPipe => "closed-pipe",
+            Code::MissingPlan => "missing-plan",
+            Code::Expression => "expression",
         }
     }
 }

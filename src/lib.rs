@@ -25,6 +25,8 @@ mod error;
 
 mod words;
 
+mod text;
+
 mod json;
 
 mod saved;
@@ -54,6 +56,8 @@ mod redact;
 mod outputs;
 
 mod select;
+
+mod rules;
 
 mod compare;
 

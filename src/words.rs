@@ -1,5 +1,18 @@
 //! Enums whose variants are words that rows and flags spell out.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+/// Accepts the words of `W` for a flag, and lists them in the help.
+pub fn word<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
+    PossibleValuesParser::new(W::ALL.iter().map(|word| word.word()))
+        .try_map(|word| W::from_word(&word).ok_or("unknown"))
+}
+
+/// "1 plan", "2 plans".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A closed list of words.
 pub trait Word: Copy + 'static {
     const ALL: &'static [Self];

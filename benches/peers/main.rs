@@ -6,6 +6,7 @@
 #[path = "../../tests/support/extremes.rs"]
 mod extremes;
 mod measure;
+mod rules;
 mod saved;
 mod scale;
 mod secrets;
@@ -24,7 +25,7 @@ const AS_CHANGED: &str = "tfplan-filter --mode managed,data --fields address,typ
 const RUNS: usize = 7;
 
 fn main() {
-    let groups: [(&str, fn()); 11] = [
+    let groups: [(&str, fn()); _] = [
         ("saved", saved::saved),
         ("plan", plan),
         ("destroys", destroys),
@@ -33,6 +34,7 @@ fn main() {
         ("small", small),
         ("state", state),
         ("view", view),
+        ("rules", rules::rules),
         ("compare", compare),
         ("secrets", secrets::secrets),
         ("growth", growth),

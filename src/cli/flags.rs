@@ -2,23 +2,82 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::session::Session;
 use crate::diff::DiffOptions;
-use crate::error::Result;
-use crate::input::{Input, StateSources, plans};
+use crate::error::{Result, usage};
+use crate::input::{Expected, Input, StateSources, plans};
 use crate::plan::PlanReading;
+use crate::rules::RulesFile;
 use crate::saved::Schemas;
 use crate::secrets::Policy;
-use crate::words::Word;
+use crate::select::Noise;
 use crate::write::{Format, Writer};
 
-/// Accepts the words of `W`, and lists them in the help.
-pub fn word<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
-    PossibleValuesParser::new(W::ALL.iter().map(|word| word.word()))
-        .try_map(|word| W::from_word(&word).ok_or("unknown"))
+#[derive(Args)]
+pub struct StackFlags {
+    /// Fail if a stack in this file has no plan: a Terragrunt report, or one stack a line
+    #[arg(long, value_name = "FILE")]
+    expect: Option<PathBuf>,
+
+    /// The stack of a lone plan [default: from its path]
+    #[arg(long, value_name = "NAME", conflicts_with = "expect", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    stack_name: Option<String>,
+}
+
+impl StackFlags {
+    /// The `inputs`, with an error first for each stack that is expected and missing.
+    pub fn hold(
+        &self,
+        inputs: Vec<Result<Input>>,
+        reading: &mut PlanReading<'_>,
+    ) -> Result<Vec<Result<Input>>> {
+        if self.stack_name.is_some() && inputs.len() > 1 {
+            return Err(usage(
+                "--stack-name names one plan, and there are several. Their paths name their stacks",
+            ));
+        }
+        reading.stack_name.clone_from(&self.stack_name);
+        match &self.expect {
+            Some(file) => Ok(Expected::read(file)?.hold(inputs)),
+            None => Ok(inputs),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct RulesFlags {
+    /// Leave out the noise that this rules file names; a view also lists its findings
+    #[arg(long, value_name = "FILE", help_heading = "Remove noise")]
+    rules: Option<PathBuf>,
+}
+
+impl RulesFlags {
+    /// The file, whose `[[ignore]]` tables have been added to `noise`. With no flag it is empty.
+    pub fn read(&self, noise: &mut Noise) -> Result<RulesFile> {
+        let mut file = self.rules.as_deref().map(RulesFile::read).transpose()?.unwrap_or_default();
+        noise.0.append(&mut file.noise.0);
+        Ok(file)
+    }
+}
+
+/// The noise flags of the tools that compare plans.
+#[derive(Args)]
+pub struct NoiseFlags {
+    /// Leave out the attributes at or below this path
+    #[arg(long, value_name = "PATH", help_heading = "Remove noise")]
+    ignore: Vec<String>,
+
+    #[command(flatten)]
+    file: RulesFlags,
+}
+
+impl NoiseFlags {
+    pub fn read(&self) -> Result<Noise> {
+        let mut noise = Noise::at(&self.ignore);
+        self.file.read(&mut noise).map(|_| noise)
+    }
 }
 
 #[derive(Args)]
@@ -64,11 +123,19 @@ pub struct FolderFlags {
     /// In a directory, read a folder's saved plans in place of its JSON plans
     #[arg(long)]
     saved: bool,
+
+    #[command(flatten)]
+    stacks: StackFlags,
 }
 
 impl FolderFlags {
     /// Stacks that go unread would pass a gate, so `--quiet` does not silence that warning.
-    pub fn plans(&self, arguments: &[PathBuf], session: &Session) -> Vec<Result<Input>> {
+    pub fn plans(
+        &self,
+        arguments: &[PathBuf],
+        reading: &mut PlanReading<'_>,
+        session: &Session,
+    ) -> Result<Vec<Result<Input>>> {
         let found = plans(arguments, self.saved);
         if let [first, rest @ ..] = found.passed_over.as_slice() {
             let which = match rest.len() {
@@ -81,7 +148,7 @@ impl FolderFlags {
             };
             session.say(&format!("warning: skipped {which}. Add --saved to read saved plans too"));
         }
-        found.inputs
+        self.stacks.hold(found.inputs, reading)
     }
 }
 
@@ -109,8 +176,7 @@ impl DiffFlags {
     pub fn options(&self) -> Result<PlanReading<'static>> {
         let diff = DiffOptions { blanks: self.blanks, digests: false };
         let (policy, schemas) = (self.mask.policy(false)?, self.schemas.read()?);
-        let flag_for_plans = (!policy.values.is_empty()).then_some("--mask-value");
-        Ok(PlanReading { policy, flag_for_plans, schemas, diff, ..PlanReading::default() })
+        Ok(PlanReading { policy, schemas, diff, ..PlanReading::default() })
     }
 }
 
@@ -139,6 +205,10 @@ pub struct PlanFlags {
     #[arg(long, conflicts_with = "attributes")]
     pub summary: bool,
 
+    /// Add the whole objects to each resource row, as `before` and `after`
+    #[arg(long, conflicts_with_all = ["attributes", "summary"])]
+    pub values: bool,
+
     /// Accept a plan that failed, which lists only part of its changes
     #[arg(long)]
     allow_errored: bool,
@@ -151,11 +221,12 @@ impl PlanFlags {
         let everywhere = self.mask_everywhere;
         Ok(PlanReading {
             everywhere,
-            flag_for_plans: everywhere.then_some("--mask-everywhere").or(options.flag_for_plans),
+            flag_for_plans: everywhere.then_some("--mask-everywhere"),
             drift,
             unchanged,
             allow_errored,
             hides_values: self.summary,
+            values: self.values,
             ..options
         })
     }
@@ -208,6 +279,6 @@ impl RowFlags {
             RowFormat::Ndjson => Format::Ndjson,
             RowFormat::Csv => Format::Csv,
         };
-        Writer { format, fields: self.fields.clone(), per_attribute }
+        Writer { format, fields: self.fields.clone(), per_attribute, values: false }
     }
 }

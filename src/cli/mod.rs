@@ -7,14 +7,18 @@ mod pager;
 mod progress;
 mod reading;
 mod reports;
-mod selectors;
+
 mod session;
 mod start;
 mod values;
+mod verdict;
 
 pub use export::ExportFlags;
-pub use flags::{DiffFlags, FolderFlags, MaskFlags, PlanFlags, RowFlags, SchemaFlags, SourceFlags};
+pub use flags::{
+    DiffFlags, FolderFlags, MaskFlags, NoiseFlags, PlanFlags, RowFlags, RulesFlags, SchemaFlags,
+    SourceFlags, StackFlags,
+};
 pub use reports::ReportFlags;
-pub use selectors::SelectorFlags;
 pub use session::{Answer, Session};
 pub use start::main;
+pub use verdict::Verdict;

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::error::display_name;
 use crate::input::{Bytes, Input};
-use crate::write::harmless;
+use crate::text::harmless;
 
 const PATIENCE: Duration = Duration::from_millis(500);
 

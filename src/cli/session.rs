@@ -9,7 +9,9 @@ use crate::error::{Code, Error, Result};
 use crate::json::escape_line_separators;
 use crate::plan;
 use crate::row::{Row, Summary};
-use crate::write::{Chunk, Destination, Format, Writer, append, harmless, save};
+use crate::text::{harmless, harmless_in_log};
+use crate::words::counted;
+use crate::write::{Chunk, Destination, Format, Writer, append, save};
 
 /// A tool's answer, after diff(1). An error is status 2.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,10 +81,8 @@ impl Session {
 
     /// Writes what can be said only after the last row.
     pub fn end_rows(&mut self, writer: &Writer) -> Result<()> {
-        match self.ignored {
-            0 => {}
-            1 => self.note("1 row went as noise"),
-            rows => self.note(&format!("{rows} rows went as noise")),
+        if self.ignored > 0 {
+            self.note(&format!("ignored {}", counted(self.ignored as usize, "row")));
         }
         match writer.format {
             // The count of part of the input would pass for that of the whole.
@@ -155,7 +155,7 @@ impl Session {
         }
     }
 
-    pub(super) fn flush(&mut self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
         self.progress.clear();
         let flushed = self.stdout.flush();
         self.check(flushed)
@@ -177,7 +177,8 @@ impl Session {
         self.note(&format!("warning: {warning}"));
     }
 
-    fn note(&self, note: &str) {
+    /// Writes a line to stderr, unless `--quiet` is given.
+    pub fn note(&self, note: &str) {
         if !self.quiet {
             self.say(note);
         }
@@ -214,7 +215,8 @@ impl Session {
 
     /// Writes a line to stderr, whatever `--quiet` says.
     pub fn say(&self, message: &str) {
-        let line = format!("{}: {}\n", self.tool, harmless(message).replace('\n', "\\n"));
+        let message = harmless_in_log(message).replace('\n', "\\n");
+        let line = format!("{}: {message}\n", self.tool);
         // There is nowhere left to report that stderr has failed.
         let _ = self.progress.suspend(|| io::stderr().write_all(line.as_bytes()));
     }

@@ -5,6 +5,7 @@
 mod gaps;
 mod plans;
 mod provider_log;
+mod prune;
 mod recurring;
 mod states;
 

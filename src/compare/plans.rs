@@ -5,11 +5,13 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::diff::{Change, Digest, digest_as_saved};
+use super::prune::without;
+use crate::diff::{Change, Digest, digest, digest_as_saved};
 use crate::engine::Part;
 use crate::error::Result;
 use crate::plan::{Item, Storage};
 use crate::row::{Action, AttributeView, Cell, ResourceChange, Row, Source, Summary};
+use crate::select::Noise;
 
 /// The field that tfplan-diff adds to an attribute row.
 pub const STATUS: [&str; 1] = ["status"];
@@ -18,7 +20,8 @@ pub const STATUS: [&str; 1] = ["status"];
 pub(super) struct DigestedChange {
     pub change: ResourceChange<'static>,
     import: Digest,
-    after: Digest,
+    /// A change that lists no attributes writes nothing.
+    after: Option<Digest>,
     storage: Storage,
     /// The digest of both sides whole, if a saved plan is being compared.
     values: Option<Digest>,
@@ -47,19 +50,36 @@ pub struct Changes {
 
 impl Changes {
     /// A worker's part.
-    pub fn collect(&mut self, item: Item<'_>) -> Result<()> {
-        self.collect_with(item, false)
-    }
-
-    /// Likewise, and if either side `may_be_saved`, with what it takes to match a saved plan with its JSON.
-    pub fn collect_with(&mut self, item: Item<'_>, may_be_saved: bool) -> Result<()> {
+    /// If either side `may_be_saved`, it keeps what it takes to match a saved plan with its JSON.
+    pub fn collect(&mut self, item: Item<'_>, noise: &Noise, may_be_saved: bool) -> Result<()> {
         if let Item::Planned(mut planned) = item {
             planned.diff();
-            let (import, after) =
+            let has_values = !planned.change.attributes.is_empty();
+            let (import, mut after) =
                 (planned.import_digest, planned.comparison.digest(&planned.change));
+            let noise = noise.of(&planned.change.row())?;
             let [old, new] = planned.comparison.masker.roots().map(|root| Some(root?.value));
-            let values =
-                may_be_saved.then(|| digest_as_saved([old, new, planned.comparison.unknown]));
+            let (sides, root) =
+                ([old, new, planned.comparison.unknown], planned.change.subject().root());
+            let quiet = (!noise.is_empty()).then(|| {
+                sides.map(|side| Some(without(side?, root, &|path| noise.covers_path(path))))
+            });
+            let sides = quiet
+                .as_ref()
+                .map_or(sides, |quiet| quiet.each_ref().map(|side| Some(side.as_ref()?.root())));
+            if !noise.is_empty() {
+                if !noise.remove_from(&mut planned.change)? {
+                    return Ok(());
+                }
+                // All that an update writes is in its attributes, which are now free of noise.
+                after = if planned.change.action == Action::Update {
+                    Digest::default()
+                } else {
+                    digest([sides[1], sides[2]])
+                };
+            }
+            let after = has_values.then_some(after);
+            let values = may_be_saved.then(|| digest_as_saved(sides));
             self.resources.push(DigestedChange {
                 storage: planned.storage,
                 values,
@@ -119,14 +139,13 @@ impl<'a> Fact<'a> {
         resource: &'a DigestedChange,
         attribute: Option<AttributeView<'a>>,
     ) -> Fact<'a> {
-        let ResourceChange {
-            identity, source, action, actions, previous_address, attributes, ..
-        } = &resource.change;
+        let ResourceChange { identity, source, action, actions, previous_address, .. } =
+            &resource.change;
         Fact {
             stack,
             address: &identity.address,
             deposed: identity.deposed.as_deref(),
-            after: (attribute.is_none() && !attributes.is_empty()).then_some(resource.after),
+            after: resource.after.filter(|_| attribute.is_none()),
             what: (*source, *action, actions, previous_address.as_deref(), resource.import),
             attribute: attribute
                 .map(|entry| (entry.path(), entry.change, entry.forces_replacement, entry.digests)),
@@ -213,7 +232,7 @@ impl PlanDiff<'_> {
         });
         lone.sort_by(|a, b| a.0.cmp(&b.0));
         lone.into_iter().try_for_each(|(_, resource, attribute, status)| {
-            take(&resource.row().attribute_row(attribute).with(STATUS[0], Cell::Text(status)))
+            take(&resource.row().attribute_row(attribute).with_extra(STATUS[0], Cell::Text(status)))
         })
     }
 }

@@ -113,7 +113,7 @@ impl History {
                     &RECURRENCE
                         .into_iter()
                         .zip(cells)
-                        .fold(row, |row, (name, cell)| row.with(name, cell)),
+                        .fold(row, |row, (name, cell)| row.with_extra(name, cell)),
                 )?;
             }
         }

@@ -1,6 +1,7 @@
 //! Where bytes come from, and what they turn out to be.
 
 mod backend;
+mod expected;
 mod folder;
 mod identify;
 #[cfg_attr(not(feature = "remote"), path = "remote/absent.rs")]
@@ -12,6 +13,7 @@ mod states;
 mod url;
 mod walk;
 
+pub use expected::Expected;
 pub use folder::{holds_none, holds_saved_plan, plans};
 pub use identify::{
     DocumentKind, GLANCE, Wanted, holds_plan_or_state, is_outputs, not_json, read_format_version,

@@ -42,7 +42,12 @@ impl<'a> Document<'a> {
         });
     }
 
-    fn push_container<T>(
+    pub fn push_key(&mut self, key: &'a str) {
+        self.nodes.push(Node::String(key));
+    }
+
+    /// Adds an object or an array. For each of its `items`, `push` adds a key and a value, or a value.
+    pub fn push_container<T>(
         &mut self,
         is_object: bool,
         items: impl Iterator<Item = T>,

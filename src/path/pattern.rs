@@ -30,6 +30,15 @@ impl Pattern {
         Pattern { whole: compile(text), ends, word, stems }
     }
 
+    /// The patterns of a flag that may be repeated, and may list several with commas.
+    pub fn list(lists: &[String], ignore_case: bool) -> Vec<Pattern> {
+        lists
+            .iter()
+            .flat_map(|list| split_list(list))
+            .map(|text| Pattern::new(text, ignore_case))
+            .collect()
+    }
+
     /// Whether the pattern matches all of `text`.
     pub fn matches(&self, text: &str) -> bool {
         text.starts_with(&self.ends[0]) && text.ends_with(&self.ends[1]) && self.whole.matches(text)

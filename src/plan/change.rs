@@ -1,7 +1,7 @@
 //! Reads one entry of a plan: a resource's change, or an output's.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use memchr::memmem::Finder;
@@ -11,9 +11,9 @@ use super::reading::PlanReading;
 use crate::diff::{DiffOptions, Digest, digest};
 use crate::engine::Origin;
 use crate::error::Result;
-use crate::json::{Document, Parser, check_utf8};
+use crate::json::{Document, Parser, Value, check_utf8};
 use crate::row::{Action, Comparison, Counts, Identity, InstanceKey, ResourceChange, Source};
-use crate::secrets::{Masker, PlanSecrets, Side};
+use crate::secrets::{Masker, PlanSecrets, Policy, Side};
 
 /// What the reading thread has found out about an entry.
 pub struct ChangeEntry {
@@ -34,6 +34,11 @@ pub struct Planned<'a> {
     /// The digest of what it is imported from, if the diff was asked for digests.
     pub import_digest: Digest,
     pub storage: Storage,
+    /// What the masker was made of, and the replace paths.
+    sides: [Side<'a>; 2],
+    replace_paths: Option<Value<'a>>,
+    is_diffed: bool,
+    real_row: OnceCell<String>,
 }
 
 /// How a change was stored, which bears on how its rows spell it.
@@ -49,7 +54,30 @@ pub enum Storage {
 impl Planned<'_> {
     /// Fills in the change's attributes.
     pub fn diff(&mut self) {
-        self.comparison.diff(&mut self.change, self.options);
+        if !std::mem::replace(&mut self.is_diffed, true) {
+            self.comparison.diff(&mut self.change, self.options);
+        }
+    }
+
+    /// The row with its whole objects and with nothing masked, as JSON. It is for an expression to
+    /// judge, and must never be written.
+    pub fn real_row(&self) -> &str {
+        self.real_row.get_or_init(|| {
+            let (policy, mut change, mut json) =
+                (Policy::new(&[], true), self.change.clone(), String::new());
+            let masker = Masker::new(
+                &policy,
+                self.change.subject(),
+                self.sides.map(|side| Side { withheld: None, ..side }),
+                true,
+            );
+            let comparison =
+                Comparison::new(&mut change, &masker, self.comparison.unknown, self.replace_paths);
+            comparison.diff(&mut change, self.options);
+            comparison.add_values(&mut change);
+            change.row().push_json(&mut json);
+            json
+        })
     }
 }
 
@@ -77,6 +105,7 @@ impl ChangeEntry {
         }
         let entry = check_utf8(bytes)?;
         let mut change = self.header(entry, origin)?;
+        change.stack = Some(reading.stack(origin).into());
         count(&change, counts);
         if change.action == Action::NoOp && !reading.unchanged {
             return Ok(());
@@ -126,6 +155,9 @@ impl ChangeEntry {
             let mut masker = Masker::new(&reading.policy, change.subject(), sides, has_masks);
             self.secrets.iter().for_each(|secrets| masker.add_plan(secrets));
             let comparison = Comparison::new(&mut change, &masker, unknown, replace_paths);
+            if reading.values {
+                comparison.add_values(&mut change);
+            }
             let import_digest =
                 if reading.diff.digests { digest([importing]) } else { Digest::default() };
             take(Planned {
@@ -134,6 +166,10 @@ impl ChangeEntry {
                 options: reading.diff,
                 import_digest,
                 storage: Storage::Json,
+                sides,
+                replace_paths,
+                is_diffed: false,
+                real_row: OnceCell::new(),
             })
         })
     }

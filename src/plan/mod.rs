@@ -3,6 +3,7 @@
 mod change;
 mod envelope;
 mod notices;
+mod parts;
 mod read;
 mod reading;
 mod saved;
@@ -10,7 +11,7 @@ mod sections;
 mod survey;
 mod valued;
 
-pub use change::Storage;
+pub use change::{Planned, Storage};
 pub use envelope::lacks;
 pub use notices::errored;
 pub use read::{Item, read};

@@ -84,3 +84,10 @@ pub fn errored(summary: &Summary) -> Error {
                    `terraform plan` printed and plan again";
     Error::new(Code::ErroredPlan, message).in_file(&summary.file)
 }
+
+pub fn masked_copy(summary: &Summary) -> String {
+    let file = display_name(&summary.file);
+    format!(
+        "{file}: this is a masked copy, so an expression sees placeholders for secrets. Give it the plan itself"
+    )
+}

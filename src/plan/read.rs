@@ -2,9 +2,10 @@
 
 use super::change::Planned;
 use super::notices;
+use super::parts::{Ended, PlanSection};
 use super::reading::PlanReading;
 use super::saved;
-use super::sections::{Ended, PlanFormat, PlanSection};
+use super::sections::PlanFormat;
 use crate::engine::{self, Entry, Event, Part};
 use crate::error::Result;
 use crate::input::Input;
@@ -65,6 +66,9 @@ pub fn read<Done: Default + Send>(
                     notices::warnings(summary).into_iter().filter(|_| !options.shows_notices)
                 {
                     deliver(Event::Warning(warning))?;
+                }
+                if summary.is_masked_copy && options.needs_real_values {
+                    deliver(Event::Warning(notices::masked_copy(summary)))?;
                 }
                 failure = (summary.has_errored() && !options.allow_errored)
                     .then(|| notices::errored(summary));

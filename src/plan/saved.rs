@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::change::{ChangeEntry, Planned, Storage};
 use super::envelope::{Envelope, Level};
 use super::notices::{mask_checks, read_check};
+use super::parts::{Ended, PlanSection, digest_invocation};
 use super::reading::PlanReading;
-use super::sections::{Ended, PlanFormat, PlanSection, digest_invocation};
 use super::survey::Survey;
 use super::valued::Valued;
-use crate::engine::{Feed, Origin};
+use crate::engine::{Feed, Format, Origin};
 use crate::error::Result;
 use crate::json::Piece;
 use crate::row::{Counts, Effect, Source, Summary};
@@ -41,11 +41,11 @@ fn survey(archive: Archive, plan: &SavedPlan, reading: &PlanReading<'_>) -> Resu
     survey.finish()
 }
 
-pub fn split(
+pub fn split<F: Format<Section = PlanSection, End = Ended>>(
     archive: Archive,
     plan: &SavedPlan,
     reading: &PlanReading<'_>,
-    feed: &mut dyn Feed<PlanFormat<'_>>,
+    feed: &mut dyn Feed<F>,
 ) -> Result<()> {
     let secrets = Some(archive).filter(|_| reading.everywhere);
     let secrets =
@@ -65,6 +65,7 @@ pub fn split(
     let mut summary = Summary {
         file: feed.origin().file.clone(),
         document: feed.origin().document,
+        stack: reading.stack(feed.origin()).to_owned(),
         terraform_version: Some(plan.terraform_version.clone()),
         format_version: Some(plan.format_version().to_owned()),
         timestamp: plan.timestamp.clone(),

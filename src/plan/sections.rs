@@ -9,31 +9,20 @@ use memchr::memchr;
 use super::change::ChangeEntry;
 use super::envelope::{Envelope, Level, Member};
 use super::notices::{mask_checks, read_check};
+use super::parts::{Ended, PlanSection, digest_invocation};
 use super::reading::{PlanReading, Rows};
 use super::saved;
 use super::survey::Survey;
 use super::valued::Valued;
-use crate::diff::{Digest, digest};
 use crate::engine::{Feed, Format};
 use crate::error::{Result, usage};
 use crate::input::{DocumentKind, GLANCE, Wanted, is_outputs, read_format_version};
-use crate::json::{
-    Document, OwnedPiece, Parser, Piece, RawMembers, Splitter, on_one_line, repeated_key,
-};
+use crate::json::{OwnedPiece, Piece, RawMembers, Splitter, on_one_line, repeated_key};
 use crate::row::{Source, Summary, looks_like_row, resource_key};
-use crate::saved::{Archive, Entry, SavedPlan};
-use crate::secrets::PlanSecrets;
+use crate::saved::{Archive, SavedPlan};
 
 /// The key that tells a copy made by tfplan-cat from a plan.
 pub const MASKED_COPY: &str = "tfpipe_masked";
-
-pub enum PlanSection {
-    Change(ChangeEntry),
-    /// A change of a saved plan, which is still to be decoded.
-    Saved(Entry, Option<Arc<PlanSecrets>>),
-    /// Lines that another tool wrote: one row, or the attribute rows of one resource.
-    Rows,
-}
 
 /// The keys on which a verdict depends, and which a plan therefore must not have twice.
 #[rustfmt::skip]
@@ -41,13 +30,6 @@ const DECISIVE: [&str; 9] = [
     "resource_changes", "resource_drift", "deferred_changes", "output_changes", "action_invocations", "checks",
     "applyable", "complete", "errored",
 ];
-
-/// A plan that has been read to its end. The counts of its changes come from the workers.
-pub struct Ended {
-    pub summary: Summary,
-    /// Only a refresh-only plan has drift and no list of changes.
-    pub lists_changes: bool,
-}
 
 pub struct PlanFormat<'o>(pub &'o PlanReading<'o>);
 
@@ -99,8 +81,12 @@ impl Format for PlanFormat<'_> {
         }
         mask_checks(&mut plan.summary.checks, &self.0.policy, secrets.as_deref());
         let origin = feed.origin();
-        let summary =
-            Summary { file: origin.file.clone(), document: origin.document, ..plan.summary };
+        let summary = Summary {
+            file: origin.file.clone(),
+            document: origin.document,
+            stack: self.0.stack(origin).to_owned(),
+            ..plan.summary
+        };
         feed.end(Ended { summary, lists_changes: plan.lists_changes }).map(|()| None)
     }
 
@@ -121,20 +107,23 @@ impl Format for PlanFormat<'_> {
 impl PlanFormat<'_> {
     /// Feeds rows for as long as objects follow.
     fn split_rows(&self, splitter: &mut Splitter<'_>, feed: &mut dyn Feed<Self>) -> Result<()> {
-        if !self.0.policy.paths.is_empty() {
-            return Err(usage(
-                "--mask needs the plan itself, and these are rows. Give it to the tool that reads the plan",
-            ));
-        }
-        if !self.0.schemas.is_empty() {
-            return Err(usage(
-                "--schema needs the plan itself, and these are rows. Give it to the tool that reads the plan",
-            ));
-        }
-        if let Some(flag) = self.0.flag_for_plans {
+        let PlanReading { policy, schemas, values, stack_name, flag_for_plans, .. } = self.0;
+        let flags = [
+            ("--mask", !policy.paths.is_empty()),
+            ("--mask-value", !policy.values.is_empty()),
+            ("--schema", !schemas.is_empty()),
+            ("--values", *values),
+            ("--stack-name", stack_name.is_some()),
+        ];
+        let given = flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag));
+        if let Some(flag) = flag_for_plans.or(given) {
             return Err(usage(format!(
                 "{flag} needs the plan itself, and these are rows. Give it to the tool that reads the plan"
             )));
+        }
+        if self.0.needs_real_values {
+            let file = feed.origin().name();
+            feed.warn(format!("{file}: these are rows, so --where sees placeholders for secrets. Give it the plan itself"))?;
         }
         let mut last_key = None;
         // The attribute rows of one resource must not be delivered in two parts.
@@ -159,16 +148,6 @@ impl PlanFormat<'_> {
 fn take_entry<'s>(splitter: &'s mut Splitter<'_>, level: Level) -> Result<(Piece<'s>, Envelope)> {
     let (piece, envelope) = splitter.take_with(|bytes| Envelope::read(bytes, level))?;
     Ok((piece, Envelope::checked(envelope).map_err(|error| error.at(piece.offset))?))
-}
-
-/// What a saved plan withholds is no part of what would be invoked.
-pub fn digest_invocation(entry: Piece<'_>) -> Result<Digest> {
-    let mut parser = Parser::default();
-    let invocation = parser.parse(entry.bytes).map_err(|error| error.at(entry.offset))?;
-    let members = invocation.root().members().filter(|(key, _)| *key != "config_withheld");
-    let mut kept = Document::default();
-    kept.push_object(members);
-    Ok(digest([Some(if invocation.root().is_object() { kept.root() } else { invocation.root() })]))
 }
 
 #[derive(Default)]

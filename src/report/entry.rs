@@ -26,7 +26,8 @@ impl Entry {
         let is_standard = |name: &&str| {
             [RowKind::Resource, RowKind::Attribute].iter().any(|kind| kind.fields().contains(name))
         };
-        let extras = row.fields().iter().rev().take_while(|(name, _)| !is_standard(name));
+        let fields = row.fields().iter().filter(|(name, _)| *name != "stack");
+        let extras = fields.rev().take_while(|(name, _)| !is_standard(name));
         let mut extras: Extras =
             extras.map(|&(name, cell)| (name.to_owned(), cell.plain().into_owned())).collect();
         extras.reverse();

@@ -6,9 +6,10 @@ use foldhash::HashMap;
 
 use super::entry::{self, Entry};
 use super::section::Section;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, display_name};
 use crate::plan::Item;
 use crate::row::{Action, Counts, Row, RowKind, Source, Summary};
+use crate::rules::Finding;
 use crate::select::Selector;
 
 /// What has been read. Each worker gathers a batch, and the batches are added up in order.
@@ -75,12 +76,15 @@ pub struct Scope {
     /// Secrets are shown, so no notice says that they are hidden.
     pub reveals: bool,
     pub failures: Vec<Error>,
+    /// What the rules found, if there are any rules.
+    pub findings: Option<Vec<Finding>>,
 }
 
 /// One plan, or the rows that came from one.
 pub struct Stack {
     pub name: String,
     pub file: String,
+    document: u64,
     pub plan: Option<Summary>,
     /// Its input broke off, so it may have more changes than it lists.
     is_cut: bool,
@@ -115,24 +119,35 @@ impl Report {
         let mut entries = entry::merge(entries);
         let mut places: HashMap<(&str, u64), usize> = HashMap::default();
         let mut stacks = Vec::new();
-        let stack = |file: &str, document: u64, plan: Option<Summary>| {
+        let stack = |file: &str, document: u64, name: Option<&str>, plan: Option<Summary>| {
             let is_cut =
                 plan.is_none() && scope.failures.iter().any(|error| error.file() == Some(file));
-            let name = format!("{} #{document}", if file == "-" { "stdin" } else { file });
-            Stack { name, file: file.to_owned(), plan, is_cut, counts: BTreeMap::new() }
+            Stack {
+                name: display_name(name.unwrap_or(file)).to_owned(),
+                document,
+                file: file.to_owned(),
+                plan,
+                is_cut,
+                counts: BTreeMap::new(),
+            }
         };
         for plan in &plans {
             places.insert((&plan.file, plan.document), stacks.len());
-            stacks.push(stack(&plan.file, plan.document, Some(plan.clone())));
+            stacks.push(stack(&plan.file, plan.document, Some(&plan.stack), Some(plan.clone())));
         }
         for Entry { resource, section, stack: place, .. } in &mut entries {
             *place = *places.entry((&resource.file, resource.document)).or_insert_with(|| {
-                stacks.push(stack(&resource.file, resource.document, None));
+                stacks.push(stack(
+                    &resource.file,
+                    resource.document,
+                    resource.stack.as_deref(),
+                    None,
+                ));
                 stacks.len() - 1
             });
             *stacks[*place].counts.entry(*section).or_default() += 1;
         }
-        shorten_names(&mut stacks);
+        tell_apart(&mut stacks);
         entries.sort_by_key(|entry| (entry.section, entry.resource.action != Action::Delete));
         Report { scope, stacks, entries, has_rows, ignored }
     }
@@ -195,24 +210,15 @@ impl Report {
     }
 }
 
-/// Leaves of each name what tells it from the others: `prod/db` of `out/prod/db/tfplan.json #1`.
-fn shorten_names(stacks: &mut [Stack]) {
-    let mut documents: HashMap<String, usize> = HashMap::default();
-    stacks.iter().for_each(|stack| *documents.entry(stack.file.clone()).or_default() += 1);
-    for stack in stacks.iter_mut().filter(|stack| documents[&stack.file] == 1) {
-        stack.name.truncate(stack.name.rfind(" #").unwrap_or(stack.name.len()));
-    }
-    type Cut = fn(&str) -> Option<(&str, &str)>;
-    let folder: Cut = |name| name.split_once('/');
-    let file: Cut = |name| name.rsplit_once('/').map(|(rest, file)| (file, rest));
-    for cut in [folder, file] {
-        while let [first, _, ..] = &*stacks
-            && let Some((shared, _)) = cut(&first.name)
-            && stacks.iter().all(|stack| cut(&stack.name).is_some_and(|(part, _)| part == shared))
-        {
-            for stack in stacks.iter_mut() {
-                stack.name = cut(&stack.name).unwrap_or_default().1.to_owned();
-            }
+/// Where several plans are of one stack, names them by their files, and then by their numbers too.
+fn tell_apart(stacks: &mut [Stack]) {
+    let renamings: [fn(&Stack) -> String; 2] =
+        [|it| display_name(&it.file).to_owned(), |it| format!("{} #{}", it.name, it.document)];
+    for rename in renamings {
+        let mut uses: HashMap<String, usize> = HashMap::default();
+        stacks.iter().for_each(|stack| *uses.entry(stack.name.clone()).or_default() += 1);
+        for stack in stacks.iter_mut().filter(|stack| uses[&stack.name] > 1) {
+            stack.name = rename(stack);
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use super::model::{Report, Stack};
 use super::text::{Text, Tone, clip, counted, quoted};
+use crate::error::{Code, Error};
 use crate::row::{Counts, Summary};
+use crate::rules::{self, Finding, Status};
 use crate::saved::withheld_words;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +34,7 @@ pub struct Notice {
 pub fn notices(report: &Report) -> Vec<Notice> {
     let mut all = Notices { report, list: Vec::new() };
     all.of_failures();
+    all.of_findings();
     all.of_plans();
     all.of_checks();
     all.of_what_is_shown();
@@ -73,12 +76,67 @@ impl Notices<'_> {
     }
 
     fn of_failures(&mut self) {
-        let failures = &self.report.scope.failures;
+        let (missing, failures): (Vec<&Error>, Vec<&Error>) =
+            self.report.scope.failures.iter().partition(|error| error.code() == Code::MissingPlan);
+        if !missing.is_empty() {
+            let details = missing.iter().map(|error| {
+                quoted(Tone::Strong, error.file().unwrap_or_default())
+                    .then(": ", Text::new(Tone::Plain, error.message()))
+            });
+            self.add(
+                Level::Error,
+                format!(
+                    "This report lacks {}, with no plan to show.",
+                    counted(missing.len(), "stack")
+                ),
+                details.collect(),
+            );
+        }
         if !failures.is_empty() {
             let inputs = counted(failures.len(), "input");
             let details = failures.iter().map(|error| quoted(Tone::Plain, &error.to_string()));
             let words = format!("This report is not whole: {inputs} could not be read to the end.");
             self.add(Level::Error, words, details.collect());
+        }
+    }
+
+    fn of_findings(&mut self) {
+        let Some(findings) = &self.report.scope.findings else { return };
+        if self.report.has_rows {
+            self.add(
+                Level::Warning,
+                "The rules were not applied to rows: they need the plan itself.",
+                Vec::new(),
+            );
+        } else if findings.is_empty() && self.report.scope.failures.is_empty() {
+            self.note("No rule is violated.");
+        }
+        let level_of = |finding: &Finding| match finding.level {
+            _ if finding.status == Status::Excepted => Level::Note,
+            rules::Level::Deny => Level::Error,
+            rules::Level::Warn => Level::Warning,
+        };
+        for (level, words) in [
+            (Level::Error, "The rules deny this"),
+            (Level::Warning, "The rules warn of this"),
+            (Level::Note, "Exceptions allow this"),
+        ] {
+            let detail = |finding: &Finding| {
+                let message =
+                    Some(&finding.message).filter(|it| !it.is_empty() && level != Level::Note);
+                let place = quoted(Tone::Strong, &finding.rule)
+                    .then(" ", quoted(Tone::Plain, &finding.place()));
+                place.then(" ", message.map(|it| quoted(Tone::Faint, it)).unwrap_or_default())
+            };
+            let details: Vec<Text> =
+                findings.iter().filter(|it| level_of(it) == level).map(detail).collect();
+            if !details.is_empty() {
+                self.add(
+                    level,
+                    format!("{words}: {}.", counted(details.len(), "finding")),
+                    details,
+                );
+            }
         }
     }
 
@@ -191,12 +249,17 @@ impl Notices<'_> {
                 .say(Tone::Plain, ".");
             if report.ignored > 0 {
                 let rows = counted(report.ignored as usize, "row");
-                text = text.say(Tone::Plain, format!(" {rows} went as noise."));
+                text = text.say(Tone::Plain, format!(" Ignored {rows}."));
             }
             if has_changes {
                 text = text.say(Tone::Plain, " The summary line counts the whole plan.");
             }
             self.list.push(Notice { level: Level::Note, text, details: Vec::new() });
+        } else if report.ignored > 0 {
+            self.note(format!(
+                "Ignored {}, as the rules file says.",
+                counted(report.ignored as usize, "row")
+            ));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Text that knows its colours, and which of its words are the user's.
 
-use crate::write::harmless;
+use crate::text::harmless;
+pub use crate::words::counted;
 
 /// In our own words, joins those that belong on one line. It is written as a space.
 pub const GLUE: char = '\u{a0}';
@@ -109,9 +110,4 @@ pub fn clip(text: &str, most: usize) -> String {
             start.chain(['…']).chain(end).collect()
         }
     }
-}
-
-/// "1 plan", "2 plans".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::attributes::{AttributeView, Attributes};
 use super::check::Check;
 use super::fields::ENTRY;
+use crate::input::stack_of;
 use crate::json::{push_list, push_string, unquoted};
 use crate::secrets::Printable;
 
@@ -20,6 +21,8 @@ pub enum Cell<'a> {
     Value(&'a Printable<'a>),
     Attributes(&'a Attributes),
     Checks(&'a [Check]),
+    /// The stack of an older row, which has only the JSON of its `file` to make it from.
+    StackOf(&'a str),
 }
 
 impl<'a> Cell<'a> {
@@ -44,6 +47,9 @@ impl<'a> Cell<'a> {
             Cell::Json("null") => out.push_str("null"),
             Cell::Json(json) => out.push_str(json),
             Cell::Value(value) => _ = value.push_to(out),
+            Cell::StackOf(file) => {
+                push_string(out, &stack_of(&unquoted(file).unwrap_or_default(), None))
+            }
             Cell::Attributes(attributes) => attributes.push_json(out),
             Cell::Checks(checks) => {
                 push_list(out, ['[', ']'], checks, |out, check| check.push_json(out))
@@ -99,7 +105,9 @@ impl<'a> Cell<'a> {
     pub fn text(self) -> Option<Cow<'a, str>> {
         match self {
             Cell::Text(text) => Some(Cow::Borrowed(text)),
-            Cell::Value(_) => Some(Cow::Owned(unquoted(&self.to_json())?.into_owned())),
+            Cell::Value(_) | Cell::StackOf(_) => {
+                Some(Cow::Owned(unquoted(&self.to_json())?.into_owned()))
+            }
             _ => unquoted(self.json()?),
         }
     }

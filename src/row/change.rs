@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::action::{Action, ReplaceOrder, Source};
 use super::attributes::Attributes;
 use super::cell::Cell;
-use super::fields::RowKind;
+use super::fields::{RowKind, VALUES};
 use super::masked::Masked;
 use super::object::{Identity, owned};
 use super::record::Row;
@@ -30,6 +30,10 @@ pub struct ResourceChange<'a> {
     replace_paths: Vec<Cow<'static, str>>,
     /// Empty until somebody asks for the diff.
     pub attributes: Attributes,
+    /// A change between two states has none.
+    pub stack: Option<Cow<'a, str>>,
+    /// The whole objects before and after, if somebody has asked for them.
+    values: Option<[String; 2]>,
 }
 
 impl<'a> ResourceChange<'a> {
@@ -46,6 +50,8 @@ impl<'a> ResourceChange<'a> {
             known_as: [Masked::NULL; 4],
             replace_paths: Vec::new(),
             attributes: Attributes::default(),
+            stack: None,
+            values: None,
         }
     }
 
@@ -63,6 +69,8 @@ impl<'a> ResourceChange<'a> {
             replace_paths: self.replace_paths,
             // A copy has no spare room.
             attributes: self.attributes.clone(),
+            stack: self.stack.map(owned),
+            values: self.values,
         }
     }
 
@@ -90,11 +98,18 @@ impl<'a> ResourceChange<'a> {
             Cell::flag(self.importing),
             Cell::optional(&identity.deposed),
             Cell::Attributes(&self.attributes),
+            Cell::optional(&self.stack),
         ];
-        Row::new(
+        let row = Row::new(
             RowKind::Resource,
             &[&head, &identity.cells(), &self.known_as.each_ref().map(Masked::cell), &tail],
-        )
+        );
+        match &self.values {
+            Some([before, after]) => {
+                row.with(VALUES[0], Cell::Json(before)).with(VALUES[1], Cell::Json(after))
+            }
+            None => row,
+        }
     }
 }
 
@@ -146,6 +161,29 @@ impl<'a> Comparison<'a> {
             options,
             &mut change.attributes,
         );
+    }
+
+    /// Fills in the whole objects of `change`. An output's value stands in an object, as a resource's do.
+    pub fn add_values(&self, change: &mut ResourceChange<'_>) {
+        let is_output = matches!(change.subject(), Subject::Output(_));
+        let absent = [
+            change.action == Action::Create,
+            matches!(change.action, Action::Delete | Action::Forget),
+        ];
+        change.values = Some(std::array::from_fn(|side| {
+            let mut json = String::new();
+            if absent[side] {
+                return "null".to_owned();
+            }
+            json.push_str(if is_output { "{\"value\":" } else { "" });
+            self.masker.push_whole(
+                &mut json,
+                self.masker.roots()[side],
+                self.unknown.filter(|_| side == 1),
+                !is_output,
+            );
+            json + if is_output { "}" } else { "" }
+        }));
     }
 
     /// The digest of all that apply would write, which includes what a replacement keeps as it was.

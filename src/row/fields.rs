@@ -25,21 +25,32 @@ words! {
         Gap = "gap",
         /// An input that could not be read.
         Error = "error",
+/// What a rule says of a change or a stack.
+Finding = "finding",
     }
 }
 
 #[rustfmt::skip]
-pub const RESOURCE: [&str; 24] = [
+pub const RESOURCE: [&str; 25] = [
     "kind", "file", "document", "source", "action", "actions", "address", "module", "mode", "type",
     "name", "index", "provider", "resource_name", "resource_group", "location", "id", "reason",
-    "replace_order", "replace_paths", "previous_address", "importing", "deposed", "attributes",
+    "replace_order", "replace_paths", "previous_address", "importing", "deposed", "attributes", "stack",
 ];
 
 /// Fields of its resource, then those of an [`ENTRY`].
 #[rustfmt::skip]
-pub const ATTRIBUTE: [&str; 18] = [
+pub const ATTRIBUTE: [&str; 19] = [
     "kind", "file", "document", "source", "action", "actions", "address", "module", "mode", "type",
     "resource_name", "deposed", "path", "change", "before", "after", "forces_replacement", "sensitive",
+    "stack",
+];
+
+/// The fields that `--values` adds to a resource row.
+pub const VALUES: [&str; 2] = ["before", "after"];
+
+#[rustfmt::skip]
+pub const FINDING: [&str; 11] = [
+    "kind", "file", "document", "stack", "rule", "level", "status", "message", "address", "action", "because",
 ];
 
 /// Where an attribute row has the fields of its entry.
@@ -50,10 +61,10 @@ pub const ENTRY: [&str; 6] =
     ["path", "change", "before", "after", "forces_replacement", "sensitive"];
 
 #[rustfmt::skip]
-pub const SUMMARY: [&str; 22] = [
+pub const SUMMARY: [&str; 23] = [
     "kind", "file", "document", "terraform_version", "format_version", "timestamp", "add", "change",
     "destroy", "import", "move", "forget", "read", "outputs", "drift", "deferred", "invocations",
-    "has_changes", "applyable", "complete", "errored", "checks",
+    "has_changes", "applyable", "complete", "errored", "checks", "stack",
 ];
 
 #[rustfmt::skip]
@@ -107,6 +118,7 @@ impl RowKind {
             RowKind::Output => &OUTPUT,
             RowKind::Gap => &GAP,
             RowKind::Error => &ERROR,
+            RowKind::Finding => &FINDING,
         }
     }
 }

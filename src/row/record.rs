@@ -1,11 +1,15 @@
 //! A row of any kind, as selectors and writers see it: named cells, in order.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+
+use serde_json::value::RawValue;
 
 use super::attributes::{AttributeView, Attributes};
 use super::cell::Cell;
-use super::fields::{ATTRIBUTE, ENTRY, ENTRY_FIELDS, OPENING, RESOURCE, RowKind};
+use super::fields::{ATTRIBUTE, ENTRY, ENTRY_FIELDS, OPENING, RESOURCE, RowKind, VALUES};
 use crate::error::{Error, Result, usage};
+use crate::path::{self, Step};
 use crate::words::Word;
 
 #[derive(Clone)]
@@ -47,10 +51,45 @@ impl<'a> Row<'a> {
 
     /// A field that `flag` cannot do without.
     pub fn need(&self, name: &str, flag: &str) -> Result<Cell<'a>> {
-        self.get(name).ok_or_else(|| {
+        self.get(name).or_else(|| self.older_stack().filter(|_| name == "stack")).ok_or_else(|| {
             let names: Vec<&str> = self.fields.iter().map(|&(name, _)| name).collect();
             lacks(self.kind(), &names, name, flag)
         })
+    }
+
+    /// Rows of changes and plans had no `stack` at first.
+    fn older_stack(&self) -> Option<Cell<'a>> {
+        let has_stack = self.kind().is_none_or(|kind| kind.fields().contains(&"stack"));
+        self.get("file")?.json().filter(|_| has_stack).map(Cell::StackOf)
+    }
+
+    pub fn stack(&self) -> Option<String> {
+        Some(self.get("stack").or_else(|| self.older_stack())?.text()?.into_owned())
+    }
+
+    /// A field as [`Cell::plain`] has it, or a part of one such as `after.tags.env`. A part that is not there is empty.
+    pub fn plain_at(&self, path: &str, flag: &str) -> Result<Cow<'a, str>> {
+        let (name, steps) = split_field(path);
+        let cell = self.need(name, flag)?;
+        if steps.is_empty() {
+            return Ok(cell.plain());
+        }
+        let json = cell.to_json();
+        let mut part = Some(json.as_str());
+        for step in &steps {
+            part = part.and_then(|json| match step {
+                Step::Key(key) => serde_json::from_str::<HashMap<String, &RawValue>>(json)
+                    .ok()?
+                    .get(key)
+                    .map(|it| it.get()),
+                Step::Index(index) => serde_json::from_str::<Vec<&RawValue>>(json)
+                    .ok()?
+                    .get(*index)
+                    .map(|it| it.get()),
+                _ => None,
+            });
+        }
+        Ok(Cow::Owned(part.map(|json| Cell::Json(json).plain().into_owned()).unwrap_or_default()))
     }
 
     /// The string in a field, if it has one.
@@ -85,6 +124,13 @@ impl<'a> Row<'a> {
         Row { verbatim: None, ..self }
     }
 
+    /// Adds a tool's own field to an attribute row. `stack` was released after those, and so follows them.
+    pub fn with_extra(mut self, name: &'a str, cell: Cell<'a>) -> Row<'a> {
+        let stack = self.fields.pop_if(|(name, _)| *name == "stack");
+        self.fields.extend([(name, cell)].into_iter().chain(stack));
+        Row { verbatim: None, follows: None, ..self }
+    }
+
     /// Only the named fields, in that order.
     pub fn narrowed(&self, names: &'a [String]) -> Result<Row<'a>> {
         let fields = names.iter().map(|name| Ok((name.as_str(), self.need(name, "--fields")?)));
@@ -112,6 +158,7 @@ impl<'a> Row<'a> {
                 .iter()
                 .filter(|(name, _)| !RESOURCE.contains(name) && !ENTRY.contains(name)),
         );
+        fields.extend(self.get("stack").map(|stack| ("stack", stack)));
         let mut row = Row { fields, verbatim: None, follows: None };
         attribute.into_iter().for_each(|attribute| row.set_entry(attribute));
         row
@@ -153,12 +200,25 @@ pub fn push_field(out: &mut String, position: usize, (name, cell): (&str, Cell<'
     cell.push_json(out);
 }
 
+/// The field that a path such as `after.tags.env` starts at, and the steps into it.
+pub fn split_field(path: &str) -> (&str, Vec<Step>) {
+    let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+    match path::parse(rest) {
+        (steps, "") if steps.iter().all(|step| matches!(step, Step::Key(_) | Step::Index(_))) => {
+            (name, steps)
+        }
+        _ => (path, Vec::new()),
+    }
+}
+
 /// The error for a flag that names a field which rows with these `names` lack.
 pub fn lacks(kind: Option<RowKind>, names: &[&str], name: &str, flag: &str) -> Error {
     let rows =
         kind.map_or("these rows".to_owned(), |kind| format!("rows of kind {}", kind.as_str()));
     let remedy = if kind == Some(RowKind::Resource) && ENTRY.contains(&name) {
-        "Add -a for a row per attribute".to_owned()
+        let or_values =
+            if VALUES.contains(&name) { ", or --values for the whole objects" } else { "" };
+        format!("Add -a for a row per attribute{or_values}")
     } else {
         format!("They have: {}", names.join(", "))
     };

@@ -111,6 +111,12 @@ pub struct Resource {
     pub deposed: Option<String>,
     /// What changes in it.
     pub attributes: Vec<Attribute>,
+    /// The stack that its plan is of, such as `prod/app`.
+    pub stack: Option<String>,
+    /// The whole object before the change, if `values` were asked for.
+    pub before: Option<Masked>,
+    /// Likewise after it. An unknown part reads `"(known after apply)"`.
+    pub after: Option<Masked>,
 }
 
 impl Resource {
@@ -121,6 +127,9 @@ impl Resource {
         let address = row.need("address", reader)?.text().ok_or_else(not_a_row)?.into_owned();
         let action = Action::from_word(&row.need("action", reader)?.plain());
         let source = row.text("source").map_or(Some(Source::Plan), |word| Source::from_word(&word));
+        let whole = |name: &str| {
+            row.get("attributes").and(row.get(name)).map(|cell| Masked::of_cell(Some(cell)))
+        };
         let actions = row.texts("actions");
         let attributes = if row.get("attributes").is_some() {
             row.attributes(reader)?.iter().map(Attribute::of).collect()
@@ -155,6 +164,9 @@ impl Resource {
             previous_address: row.string("previous_address"),
             importing: row.get("importing").is_some_and(Cell::is_true),
             deposed: row.string("deposed"),
+            stack: row.stack(),
+            before: whole("before"),
+            after: whole("after"),
             attributes,
         })
     }

@@ -41,6 +41,8 @@ pub struct Summary {
     pub withheld: u64,
     /// Whether the plan is a copy that tfplan-cat has masked.
     pub(crate) is_masked_copy: bool,
+    /// The stack that it is of, such as `prod/app`.
+    pub stack: String,
     /// Of each action to invoke, if the diff was asked for digests.
     pub(crate) invocation_digests: Vec<Digest>,
 }
@@ -134,7 +136,7 @@ impl Summary {
                     .map(Cell::optional),
                 &counts.map(Cell::Count),
                 &flags.map(|flag| flag.map_or(Cell::NULL, Cell::flag)),
-                &[Cell::Checks(&self.checks)],
+                &[Cell::Checks(&self.checks), Cell::Text(&self.stack)],
             ],
         )
     }
@@ -161,6 +163,7 @@ impl Summary {
         Ok(Summary {
             file: row.string("file").unwrap_or_default(),
             document: row.count("document"),
+            stack: row.stack().unwrap_or_default(),
             terraform_version: row.string("terraform_version"),
             format_version: row.string("format_version"),
             timestamp: row.string("timestamp"),

@@ -21,6 +21,7 @@ mod shapes;
 mod share;
 mod spellings;
 mod trail;
+mod whole;
 
 pub use allowed::AllowList;
 pub use leaves::descend;

@@ -54,24 +54,3 @@ fn may_hold(entry: &Row<'_>, path: &str, pattern: &Pattern) -> bool {
                 side.is_collection() || side.text().is_some_and(|text| holds_document(&text))
             })
 }
-
-/// The attributes to ignore.
-#[derive(Default)]
-pub struct Noise {
-    pub paths: Vec<Pattern>,
-    pub changes: Vec<Change>,
-}
-
-impl Noise {
-    pub fn is_empty(&self) -> bool {
-        self.paths.is_empty() && self.changes.is_empty()
-    }
-
-    pub fn covers(&self, entry: &Row<'_>) -> Result<bool> {
-        let by_path = any(entry, "path", "--ignore", &self.paths, Pattern::covers)?;
-        let by_change = any(entry, "change", "--ignore-change", &self.changes, |change, text| {
-            change.as_str() == text
-        })?;
-        Ok((by_path && !self.paths.is_empty()) || (by_change && !self.changes.is_empty()))
-    }
-}

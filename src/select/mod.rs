@@ -1,9 +1,12 @@
 //! Selectors: which rows pass, and with which of their attributes.
 
 mod attributes;
+mod expression;
+mod flags;
+mod noise;
 mod rows;
 mod selector;
 
-pub use attributes::{AttributeSelector, Noise};
-pub use rows::RowSelector;
+pub use flags::SelectorFlags;
+pub use noise::{Noise, NoiseRule};
 pub use selector::Selector;

@@ -1,8 +1,13 @@
 //! The selectors that take or leave a whole row. Different ones must all hold; of one repeated, any.
 
-use crate::error::Result;
+use std::borrow::Cow;
+
+use super::expression::Expression;
+use crate::error::{Code, Error, Result, usage};
+use crate::input::stack_of;
 use crate::path::Pattern;
-use crate::row::{Action, Row, Source};
+use crate::plan::Planned;
+use crate::row::{Action, Row, RowKind, Source};
 
 #[derive(Default)]
 pub struct RowSelector {
@@ -18,6 +23,11 @@ pub struct RowSelector {
     pub modes: Vec<String>,
     pub sources: Vec<Source>,
     pub excluded: Vec<Pattern>,
+    pub stacks: Vec<Pattern>,
+    /// A stack's pattern also matches any trailing part of the plan's path, so that a rule holds
+    /// however the path was typed.
+    pub stacks_match_tails: bool,
+    pub expressions: Vec<Expression>,
     pub invert: bool,
 }
 
@@ -30,8 +40,65 @@ impl RowSelector {
                     || matches!(action, Action::Delete | Action::Replace | Action::Other)))
     }
 
+    /// `planned` is the change that the row is of, if it comes from a plan.
+    pub fn selects(&self, row: &Row<'_>, planned: Option<&Planned<'_>>) -> Result<bool> {
+        if planned.is_none()
+            && !self.expressions.is_empty()
+            && row.kind().is_none_or(|kind| matches!(kind, RowKind::Resource | RowKind::Attribute))
+            && (row.get("after").is_none() || row.get("path").is_some())
+        {
+            return Err(usage(
+                "--where needs whole objects, which these rows lack. Give it the plan itself, or rows written with --values",
+            ));
+        }
+        Ok((self.fields_hold(row)? && self.expression_holds(row, planned)?) != self.invert)
+    }
+
+    /// As if it had no expression.
+    pub fn selects_by_fields(&self, row: &Row<'_>) -> Result<bool> {
+        Ok(self.fields_hold(row)? != self.invert)
+    }
+
+    fn expression_holds(&self, row: &Row<'_>, planned: Option<&Planned<'_>>) -> Result<bool> {
+        for expression in &self.expressions {
+            let json =
+                planned.map(|planned| Cow::Borrowed(planned.real_row())).unwrap_or_else(|| {
+                    let mut json = String::new();
+                    row.push_json(&mut json);
+                    Cow::Owned(json)
+                });
+            let holds = expression.holds(&json).ok_or_else(|| {
+            let address = row.text("address").unwrap_or(Cow::Borrowed("a row"));
+            let message = format!("the expression failed on {address}. A value there may be null, unknown or of another type than it expects: `[]?` and `objects` pass over such");
+            Error::new(Code::Expression, message)
+        })?;
+            if holds {
+                return Ok(true);
+            }
+        }
+        Ok(self.expressions.is_empty())
+    }
+
+    /// A stack's pattern also matches the stacks below it.
+    fn names_stack(&self, pattern: &Pattern, stack: &str, row: &Row<'_>) -> bool {
+        let covers = |stack: &str| {
+            stack
+                .match_indices('/')
+                .map(|(end, _)| &stack[..end])
+                .chain([stack])
+                .any(|it| pattern.matches(it))
+        };
+        let covers_a_tail = |path: &str| {
+            covers(path) || path.match_indices('/').any(|(slash, _)| covers(&path[slash + 1..]))
+        };
+        match row.text("file").filter(|_| self.stacks_match_tails) {
+            Some(file) => covers_a_tail(stack) || covers_a_tail(&stack_of(&file, None)),
+            None => covers(stack),
+        }
+    }
+
     /// Every selector is tried, so that one on a field which the row lacks is always an error.
-    pub fn selects(&self, row: &Row<'_>) -> Result<bool> {
+    fn fields_hold(&self, row: &Row<'_>) -> Result<bool> {
         let covers = |pattern: &Pattern, address: &str| pattern.covers(address);
         let moved_from = |from: &str| self.addresses.iter().any(|pattern| pattern.covers(from));
         let tests = [
@@ -50,8 +117,11 @@ impl RowSelector {
             any(row, "mode", "--mode", &self.modes, |mode, text| mode == text)?,
             any(row, "source", "--source", &self.sources, |source, text| source.as_str() == text)?,
             self.excluded.is_empty() || !any(row, "address", "--exclude", &self.excluded, covers)?,
+            any(row, "stack", "--stack", &self.stacks, |pattern, stack| {
+                self.names_stack(pattern, stack, row)
+            })?,
         ];
-        Ok(tests.iter().all(|&holds| holds) != self.invert)
+        Ok(tests.iter().all(|&holds| holds))
     }
 }
 

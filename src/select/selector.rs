@@ -1,13 +1,12 @@
 //! Applies all the selectors to one item.
 
-use std::borrow::Cow;
-
-use super::attributes::{AttributeSelector, Noise};
+use super::attributes::AttributeSelector;
+use super::noise::{Noise, is_plain_update};
 use super::rows::RowSelector;
 use crate::diff::Sink;
 use crate::error::Result;
-use crate::plan::Item;
-use crate::row::{Action, Attributes, Cell, Row};
+use crate::plan::{Item, Planned};
+use crate::row::{Attributes, Cell, Row};
 
 #[derive(Default)]
 pub struct Selector {
@@ -27,19 +26,11 @@ impl Selector {
         mut keep: impl FnMut(&Row<'_>) -> Result<()>,
     ) -> Result<u64> {
         match item {
-            Item::Planned(mut planned) => {
-                if !self.rows.selects(&planned.change.row())? {
-                    return Ok(0);
-                }
-                if shows_attributes || self.narrows() {
-                    planned.diff();
-                }
-                self.sift_resource(planned.change.row(), keep)
-            }
+            Item::Planned(mut planned) => self.sift_planned(&mut planned, shows_attributes, keep),
             Item::Rows(mut rows) => {
                 let mut selected = Ok(());
                 rows.retain(|row| {
-                    self.rows.selects(row).map_err(|error| selected = Err(error)) == Ok(true)
+                    self.rows.selects(row, None).map_err(|error| selected = Err(error)) == Ok(true)
                 });
                 selected?;
                 match rows.pop_if(|row| row.get("attributes").is_some() || !self.narrows()) {
@@ -49,6 +40,50 @@ impl Selector {
                 }
             }
         }
+    }
+
+    /// Whether a planned change passes.
+    pub fn passes(&self, planned: &mut Planned<'_>) -> Result<bool> {
+        let mut passes = false;
+        self.sift_planned(planned, false, |_| {
+            passes = true;
+            Ok(())
+        })?;
+        Ok(passes)
+    }
+
+    /// Whether a planned change passes all but the expressions.
+    pub fn passes_but_for_expressions(&self, planned: &mut Planned<'_>) -> Result<bool> {
+        let mut passes = false;
+        if self.rows.invert || self.rows.selects_by_fields(&planned.change.row())? {
+            if self.narrows() {
+                planned.diff();
+            }
+            self.sift_resource(planned.change.row(), |_| {
+                passes = true;
+                Ok(())
+            })?;
+        }
+        Ok(passes)
+    }
+
+    fn sift_planned(
+        &self,
+        planned: &mut Planned<'_>,
+        shows_attributes: bool,
+        keep: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<u64> {
+        // An expression costs the most, so it runs only on what the other selectors leave.
+        let is_spared = !self.rows.expressions.is_empty()
+            && !self.attributes.is_empty()
+            && !self.passes_but_for_expressions(planned)?;
+        if is_spared || !self.rows.selects(&planned.change.row(), Some(planned))? {
+            return Ok(0);
+        }
+        if shows_attributes || self.narrows() {
+            planned.diff();
+        }
+        self.sift_resource(planned.change.row(), keep)
     }
 
     fn narrows(&self) -> bool {
@@ -63,14 +98,14 @@ impl Selector {
         if !self.narrows() {
             return keep(&row).map(|()| 0);
         }
-        let all = row.attributes("an attribute selector")?;
+        let (all, noise) = (row.attributes("an attribute selector")?, self.noise.of(&row)?);
         let (mut entry, mut selected, mut left) =
             (row.attribute_row(None), 0, Attributes::default());
         for attribute in all.iter() {
             entry.set_entry(attribute);
             if self.attributes.selects(&entry)? {
                 selected += 1;
-                if !self.noise.covers(&entry)? {
+                if !noise.covers(&entry)? {
                     left.push_view(attribute);
                 }
             }
@@ -99,7 +134,7 @@ impl Selector {
         let (mut ignored, mut kept) = (0, false);
         for row in rows {
             if self.attributes.selects(row)? {
-                if self.noise.covers(row)? {
+                if self.noise.of(row)?.covers(row)? {
                     ignored += 1;
                 } else {
                     kept = true;
@@ -118,10 +153,4 @@ impl Selector {
         }
         Ok(ignored)
     }
-}
-
-fn is_plain_update(row: &Row<'_>) -> bool {
-    row.text("action") == Some(Cow::Borrowed(Action::Update.as_str()))
-        && row.get("previous_address").is_none_or(Cell::is_null)
-        && !row.get("importing").is_some_and(Cell::is_true)
 }

@@ -2,6 +2,7 @@
 
 pub mod tfout_raw;
 pub mod tfplan_cat;
+pub mod tfplan_check;
 pub mod tfplan_diff;
 pub mod tfplan_filter;
 pub mod tfplan_flatten;

@@ -130,7 +130,7 @@ fn rows(flags: &Flags, format: Format, session: &mut Session) -> Result<Answer> 
             "--prefix, --upper, --name, --namespace and -o need an export --format, such as sh",
         ));
     }
-    let writer = Writer { format, fields: flags.fields.clone(), per_attribute: false };
+    let writer = Writer { format, fields: flags.fields.clone(), ..Writer::default() };
     session.start_rows(&writer, Some(writer.header(RowKind::Output, &[])))?;
     let (choice, mut names) = (flags.export.choice(), Vec::new());
     session.each_of_states(

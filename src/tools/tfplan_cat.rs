@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, MaskFlags, SchemaFlags, Session};
+use crate::cli::{self, Answer, MaskFlags, SchemaFlags, Session, StackFlags};
 use crate::error::Result;
 use crate::input::plans;
 use crate::plan::PlanReading;
@@ -37,6 +37,9 @@ struct Flags {
     allow_errored: bool,
 
     #[command(flatten)]
+    stacks: StackFlags,
+
+    #[command(flatten)]
     mask: MaskFlags,
 
     #[command(flatten)]
@@ -50,7 +53,7 @@ Examples:
   tfplan-cat -o safe/ plans/";
 
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
-    let reading = PlanReading {
+    let mut reading = PlanReading {
         policy: flags.mask.policy(flags.show_sensitive)?,
         schemas: flags.schemas.read()?,
         allow_errored: flags.allow_errored,
@@ -58,13 +61,13 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     };
     let folder = flags.output.as_deref().map(|folder| CopyFolder::new(folder, &flags.plans));
     let mut folder = folder.transpose()?;
-    session.copy_plans(plans(&flags.plans, true).inputs, &reading, |session, copy| match folder
-        .as_mut()
-        .map(|folder| folder.place(&copy.origin.stack))
-    {
-        None => copy.parts.iter().try_for_each(|part| session.print(part)),
-        Some(Ok(path)) => session.save(&path, &copy.parts.concat(), flags.show_sensitive),
-        Some(Err(error)) => session.fail(&error),
+    let inputs = flags.stacks.hold(plans(&flags.plans, true).inputs, &mut reading)?;
+    session.copy_plans(inputs, &reading, |session, copy| {
+        match folder.as_mut().map(|folder| folder.place(reading.stack(&copy.origin))) {
+            None => copy.parts.iter().try_for_each(|part| session.print(part)),
+            Some(Ok(path)) => session.save(&path, &copy.parts.concat(), flags.show_sensitive),
+            Some(Err(error)) => session.fail(&error),
+        }
     })?;
     Ok(Answer::Yes)
 }

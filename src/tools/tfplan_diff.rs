@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, DiffFlags, FolderFlags, RowFlags, Session};
+use crate::cli::{self, Answer, DiffFlags, FolderFlags, NoiseFlags, RowFlags, Session};
 use crate::compare::{Changes, PlanDiff, STATUS};
 use crate::engine::{Origin, Part};
 use crate::error::{Result, usage};
@@ -38,6 +38,9 @@ struct Flags {
     folders: FolderFlags,
 
     #[command(flatten)]
+    noise: NoiseFlags,
+
+    #[command(flatten)]
     output: RowFlags,
 }
 
@@ -53,10 +56,11 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     if flags.old.exists() && flags.new.exists() && flags.old.is_dir() != flags.new.is_dir() {
         return Err(usage("give two plans or two directories, not one of each"));
     }
-    let options = flags.diff.with_digests()?;
+    let (mut options, noise) = (flags.diff.with_digests()?, flags.noise.read()?);
     let (mut old, mut new) = (Changes::default(), Changes::default());
-    let inputs = [&flags.old, &flags.new]
-        .map(|path| flags.folders.plans(std::slice::from_ref(path), session));
+    let mut inputs_of =
+        |path| flags.folders.plans(std::slice::from_ref(path), &mut options, session);
+    let inputs = [inputs_of(&flags.old)?, inputs_of(&flags.new)?];
     let may_be_saved = inputs
         .iter()
         .flatten()
@@ -67,7 +71,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         session.read_plans(
             inputs,
             &options,
-            |changes: &mut Changes, item| changes.collect_with(item, may_be_saved),
+            |changes: &mut Changes, item| changes.collect(item, &noise, may_be_saved),
             |_, part| {
                 if let Part::End(plan) = &part
                     && plan.is_masked_copy

@@ -5,11 +5,13 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, PlanFlags, RowFlags, SelectorFlags, Session};
+use crate::cli::{self, Answer, PlanFlags, RowFlags, RulesFlags, Session};
 use crate::engine::Part;
 use crate::error::Result;
 use crate::plan::{Item, Rows};
-use crate::write::{Chunk, Format, Template};
+use crate::select::SelectorFlags;
+use crate::words::counted;
+use crate::write::{Chunk, Format, Template, Writer};
 
 /// Select changes from plans or rows, print them for xargs, or fail on them
 ///
@@ -24,6 +26,9 @@ struct Flags {
 
     #[command(flatten)]
     select: SelectorFlags,
+
+    #[command(flatten)]
+    file: RulesFlags,
 
     #[command(flatten)]
     output: RowFlags,
@@ -67,8 +72,11 @@ Examples:
   tfplan-filter --forces-replacement -a --print '{address} {path}' plan.json
   tfplan-filter --ignore tags --ignore tags_all --deny plan.json";
 
+/// The rows that are left of a batch, and under `--deny` the first of them in words.
+type Sifted = (Chunk, Option<String>);
+
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
-    let mut writer = flags.output.writer(flags.attributes);
+    let mut writer = Writer { values: flags.plan.values, ..flags.output.writer(flags.attributes) };
     match flags.print {
         Some(template) => {
             writer.format = Format::Print(template, if flags.null { '\0' } else { '\n' })
@@ -82,7 +90,10 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     }
 
     let (mut options, summary) = (flags.plan.options()?, flags.plan.summary);
-    let selector = flags.select.selector(&mut options);
+    let mut selector = flags.select.selector(&mut options);
+    flags.file.read(&mut selector.noise)?;
+    options.whole_resources = !selector.noise.is_empty();
+    let inputs = flags.plan.folders.plans(&flags.inputs, &mut options, session)?;
     let may_select = |action| selector.rows.may_select(action);
     if summary {
         options.rows = Rows::Refused;
@@ -93,26 +104,45 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         }
     }
     let shows_attributes = writer.shows_attributes();
-    let sift = |chunk: &mut Chunk, item: Item<'_>| {
-        chunk.ignored += selector.sift(item, shows_attributes, |row| writer.push(chunk, row))?;
+    let sift = |(chunk, first): &mut Sifted, item: Item<'_>| {
+        chunk.ignored += selector.sift(item, shows_attributes, |row| {
+            if flags.deny && first.is_none() {
+                let stack = row
+                    .stack()
+                    .filter(|stack| !matches!(stack.as_str(), "." | "-"))
+                    .map(|stack| format!("in {stack}"));
+                let words = ["action", "address"].map(|field| row.text(field).map(String::from));
+                *first =
+                    Some(words.into_iter().chain([stack]).flatten().collect::<Vec<_>>().join(" "));
+            }
+            writer.push(chunk, row)
+        })?;
         Ok(())
     };
-    session.read_plans(
-        flags.plan.folders.plans(&flags.inputs, session),
-        &options,
-        |chunk, item| if summary { Ok(()) } else { sift(chunk, item) },
-        |session, part| match part {
-            Part::Batch(chunk) => session.emit(chunk),
-            Part::End(plan) if summary => {
-                let mut chunk = Chunk::default();
-                sift(&mut chunk, Item::Rows(vec![plan.row()]))?;
-                session.emit(chunk)
-            }
+    let mut first_denied = None;
+    let work =
+        |sifted: &mut Sifted, item: Item<'_>| if summary { Ok(()) } else { sift(sifted, item) };
+    session.read_plans(inputs, &options, work, |session, part| {
+        let mut sifted = Sifted::default();
+        match part {
+            Part::Batch(batch) => sifted = batch,
+            Part::End(plan) if summary => sift(&mut sifted, Item::Rows(vec![plan.row()]))?,
             // A field that is misspelled is an error even if no row was left to show it.
-            Part::End(_) => writer.header(writer.change_kind(), &[]).map(drop),
-        },
-    )?;
+            Part::End(_) => _ = writer.header(writer.change_kind(), &[])?,
+        }
+        first_denied = first_denied.take().or(sifted.1);
+        session.emit(sifted.0)
+    })?;
     session.end_rows(&writer)?;
+    if let Some(first) = first_denied {
+        session.flush()?;
+        let by = Some(flags.select.describe())
+            .filter(|it| !it.is_empty())
+            .map(|it| format!(" by {it}"))
+            .unwrap_or_default();
+        let first = if first.is_empty() { first } else { format!(". The first: {first}") };
+        session.note(&format!("denied: {} left{by}{first}", counted(session.rows as usize, "row")));
+    }
     Ok(Answer::no_if(if session.rows > 0 { flags.deny } else { flags.require }))
 }
 

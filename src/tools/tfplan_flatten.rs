@@ -10,7 +10,7 @@ use crate::engine::Part;
 use crate::error::Result;
 use crate::plan::Item;
 use crate::row::RowKind;
-use crate::write::Chunk;
+use crate::write::{Chunk, Writer};
 
 /// Write one row for each change in Terraform or OpenTofu plans, with secrets masked
 #[derive(Parser)]
@@ -38,12 +38,14 @@ Examples:
   tfplan-flatten --summary --fields file,add,change,destroy stacks/";
 
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
-    let (writer, summary) = (flags.output.writer(flags.attributes), flags.plan.summary);
+    let writer = Writer { values: flags.plan.values, ..flags.output.writer(flags.attributes) };
+    let summary = flags.plan.summary;
     let kind = if summary { RowKind::Summary } else { writer.change_kind() };
     session.start_rows(&writer, Some(writer.header(kind, &[])))?;
+    let mut reading = flags.plan.options()?;
     session.read_plans(
-        flags.plan.folders.plans(&flags.plans, session),
-        &flags.plan.options()?,
+        flags.plan.folders.plans(&flags.plans, &mut reading, session)?,
+        &reading,
         |chunk: &mut Chunk, item| match item {
             Item::Planned(mut planned) if !summary => {
                 if writer.shows_attributes() {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, DiffFlags, FolderFlags, RowFlags, Session};
+use crate::cli::{self, Answer, DiffFlags, FolderFlags, NoiseFlags, RowFlags, Session};
 use crate::compare::{Changes, History, ProviderWarnings, RECURRENCE};
 use crate::error::{Result, usage};
 use crate::input::Input;
@@ -34,6 +34,9 @@ struct Flags {
     folders: FolderFlags,
 
     #[command(flatten)]
+    noise: NoiseFlags,
+
+    #[command(flatten)]
     output: RowFlags,
 }
 
@@ -60,10 +63,11 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     }
     let (mut options, mut history) = (flags.diff.with_digests()?, History::default());
     options.drift = true;
+    let noise = flags.noise.read()?;
     session.read_plans(
-        flags.folders.plans(&flags.plans, session),
+        flags.folders.plans(&flags.plans, &mut options, session)?,
         &options,
-        Changes::collect,
+        |changes: &mut Changes, item| changes.collect(item, &noise, false),
         |_, part| {
             history.take(part);
             Ok(())

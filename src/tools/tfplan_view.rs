@@ -5,12 +5,14 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{self, Answer, DiffFlags, FolderFlags, ReportFlags, SelectorFlags, Session};
+use crate::cli::{self, Answer, DiffFlags, FolderFlags, ReportFlags, RulesFlags, Session};
 use crate::engine::Part;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::plan::{Item, Rows};
 use crate::report::{Collector, Report, Scope};
-use crate::row::{RowKind, Source};
+use crate::row::{Action, RowKind, Source};
+use crate::rules::{Judge, Match};
+use crate::select::SelectorFlags;
 use crate::write::{Chunk, Format, Writer};
 
 /// Show a plan to someone who must approve it: in a terminal, as Markdown or as HTML
@@ -50,6 +52,13 @@ struct Flags {
     #[command(flatten)]
     select: SelectorFlags,
 
+    #[command(flatten)]
+    file: RulesFlags,
+
+    /// With --csv or --pass, add the whole objects to each row, as `before` and `after`
+    #[arg(long, conflicts_with = "attributes", help_heading = "Output")]
+    values: bool,
+
     /// Add the resources and outputs that do not change
     #[arg(long, help_heading = "Reading plans")]
     unchanged: bool,
@@ -75,6 +84,7 @@ Examples:
 #[derive(Default)]
 struct Batch {
     collector: Collector,
+    matches: Vec<Match>,
     csv: Chunk,
     passed: Chunk,
 }
@@ -82,7 +92,8 @@ struct Batch {
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let reports = &flags.reports;
     reports.check(&flags.inputs)?;
-    let rows = Writer { per_attribute: flags.attributes, ..Writer::default() };
+    let rows =
+        Writer { per_attribute: flags.attributes, values: flags.values, ..Writer::default() };
     let table = Writer { format: Format::Csv, ..rows.clone() };
     if reports.pass {
         session.start_rows(&rows, None)?;
@@ -97,17 +108,30 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         options.flag_for_plans = Some("--show-sensitive");
     }
     (options.unchanged, options.drift) = (flags.unchanged, flags.drift);
-    let selector = flags.select.selector(&mut options);
+    let mut selector = flags.select.selector(&mut options);
+    let rules = flags.file.read(&mut selector.noise)?;
+    (options.values, options.whole_resources) = (flags.values, !selector.noise.is_empty());
     // A gate further down the pipe would take drift for a planned change.
     let passes_drift = std::mem::replace(&mut options.drift, true);
     (options.allow_errored, options.shows_notices) = (true, reports.shows_view());
 
-    let inputs = flags.folders.plans(&flags.inputs, session);
+    let (inputs, shows_unchanged) =
+        (flags.folders.plans(&flags.inputs, &mut options, session)?, options.unchanged);
+    rules.prepare(&mut options, &inputs)?;
     if inputs.len() > 1 {
         options.rows = Rows::UnlessEmpty;
     }
 
-    let work = |batch: &mut Batch, item: Item<'_>| {
+    let work = |batch: &mut Batch, mut item: Item<'_>| {
+        // Rules see every change, whatever the view is narrowed to.
+        if let Item::Planned(planned) = &mut item
+            && rules.has_rules()
+        {
+            rules.examine(planned, &mut batch.matches)?;
+            if planned.change.action == Action::NoOp && !shows_unchanged {
+                return Ok(());
+            }
+        }
         let is_drift =
             matches!(&item, Item::Planned(planned) if planned.change.source == Source::Drift);
         let passes = reports.pass && (passes_drift || !is_drift);
@@ -119,9 +143,11 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         })
     };
     let (mut collector, mut csv) = (Collector::default(), Chunk::default());
+    let (mut judge, mut findings) = (Judge::new(&rules), Vec::new());
     session.read_plans(inputs, &options, work, |session, part| match part {
         Part::Batch(batch) => {
             collector.add(batch.collector);
+            findings.extend(batch.matches.into_iter().filter_map(|it| judge.weigh(it)));
             csv.append(batch.csv)?;
             session.emit(batch.passed)
         }
@@ -131,9 +157,13 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
             Ok(())
         }
     })?;
-    if session.has_failed() && collector.plans.is_empty() {
+    // That a stack is missing is news for the report, even if it is all the news there is.
+    let is_missing = session.failures().iter().any(|error| error.code() == Code::MissingPlan);
+    if session.has_failed() && collector.plans.is_empty() && !is_missing {
         return Ok(Answer::Yes);
     }
+    findings.extend(judge.conclude());
+    judge.warnings(false).for_each(|warning| session.warn(&warning));
 
     let scope = Scope {
         title: flags.title,
@@ -142,6 +172,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         full: flags.full || !selector.attributes.is_empty(),
         reveals: flags.show_sensitive,
         failures: session.failures().to_vec(),
+        findings: rules.has_rules().then_some(findings),
     };
     reports.publish(&Report::new(collector, scope), &table.table(csv)?, session)?;
     Ok(Answer::Yes)

@@ -5,12 +5,12 @@ mod csv;
 mod destination;
 mod file;
 mod template;
-mod terminal;
+
 mod writer;
 
 pub use copy_folder::CopyFolder;
 pub use destination::{Destination, protect_inputs};
 pub use file::{append, save};
 pub use template::Template;
-pub use terminal::harmless;
+
 pub use writer::{Chunk, Format, Writer};

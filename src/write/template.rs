@@ -43,7 +43,7 @@ impl Template {
     pub fn push_line(&self, out: &mut String, row: &Row<'_>, end: char) -> Result<()> {
         let mut line = String::new();
         for (text, field) in &self.fields {
-            let value = row.need(field, "--print")?.plain();
+            let value = row.plain_at(field, "--print")?;
             if value.contains([end, '\0']) {
                 let why = if value.contains('\0') {
                     "a NUL, which no argument can. Use NDJSON"

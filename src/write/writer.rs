@@ -5,7 +5,7 @@ use super::template::Template;
 use crate::engine::Spares;
 use crate::error::{Code, Error, Result};
 use crate::json::escape_line_separators;
-use crate::row::{Cell, ENTRY_FIELDS, Row, RowKind, lacks, push_field};
+use crate::row::{Cell, ENTRY_FIELDS, Row, RowKind, VALUES, lacks, push_field, split_field};
 
 #[derive(Clone, Default)]
 pub enum Format {
@@ -25,6 +25,8 @@ pub struct Writer {
     pub fields: Vec<String>,
     /// Turn each resource row into attribute rows.
     pub per_attribute: bool,
+    /// Resource rows have their whole objects.
+    pub values: bool,
 }
 
 static SPARES: Spares<String> = Spares::new();
@@ -88,9 +90,15 @@ impl Writer {
     /// The fields that the output will have. Checks those that were asked for, so that a mistake
     /// is an error even when there are no rows.
     pub fn header(&self, kind: RowKind, extra: &[&str]) -> Result<Vec<String>> {
-        let known = [kind.fields(), extra].concat();
+        let mut known = kind.fields().to_vec();
+        // `stack` was released after the fields that a tool adds, and `before` and `after` later still.
+        let place = known.len() - usize::from(known.last() == Some(&"stack"));
+        known.splice(place..place, extra.iter().copied());
+        known.extend(VALUES.iter().filter(|_| self.values));
         let (flag, asked): (_, Vec<&str>) = match &self.format {
-            Format::Print(template, _) => ("--print", template.fields().collect()),
+            Format::Print(template, _) => {
+                ("--print", template.fields().map(|field| split_field(field).0).collect())
+            }
             _ => ("--fields", self.fields.iter().map(String::as_str).collect()),
         };
         if let Some(unknown) = asked.iter().find(|name| !known.contains(name)) {
@@ -114,7 +122,9 @@ impl Writer {
     pub fn shows_attributes(&self) -> bool {
         self.per_attribute
             || match &self.format {
-                Format::Print(template, _) => template.fields().any(|field| field == "attributes"),
+                Format::Print(template, _) => {
+                    template.fields().any(|field| split_field(field).0 == "attributes")
+                }
                 Format::Count => false,
                 Format::Ndjson | Format::Csv => {
                     self.fields.is_empty() || self.fields.iter().any(|field| field == "attributes")

@@ -9,5 +9,6 @@ mod support;
 
 mod consumers;
 mod remote;
+mod rules;
 mod saved;
 mod terraform;

@@ -13,7 +13,7 @@ const FROM_VALUES: [&str; 6] =
 /// The rows without what names their input.
 pub fn unnamed(mut rows: Vec<Value>) -> Vec<Value> {
     for row in &mut rows {
-        row.as_object_mut().unwrap().remove("file");
+        row.as_object_mut().unwrap().retain(|field, _| field != "file" && field != "stack");
     }
     rows
 }

@@ -140,10 +140,7 @@ fn noise_goes_and_is_counted() {
         ["aws_launch_template.lt"]
     );
     let run = sh("tfplan-filter --ignore tags --ignore tags_all --ignore latest_version --deny tags-only/plan.json").ok();
-    assert_eq!(
-        (run.stdout.as_str(), run.stderr.as_str()),
-        ("", "tfplan-filter: 4 rows went as noise\n")
-    );
+    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("", "tfplan-filter: ignored 4 rows\n"));
     assert_eq!(addresses("tags-only", "--ignore 'tags*' --ignore-change unknown"), [""; 0]);
 }
 

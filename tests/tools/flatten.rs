@@ -76,7 +76,7 @@ fn a_row_has_the_fields_of_the_manual_in_their_order() {
             r#""replace_order":"create-then-destroy","replace_paths":["triggers_replace"],"previous_address":null,"#,
             r#""importing":false,"deposed":null,"attributes":[{{"path":"id","change":"unknown","before":{id},"#,
             r#""after":"(known after apply)","forces_replacement":false,"sensitive":false}},{{"path":"triggers_replace.rev","#,
-            r#""change":"modified","before":"v1","after":"v2","forces_replacement":true,"sensitive":false}}]}}"#,
+            r#""change":"modified","before":"v1","after":"v2","forces_replacement":true,"sensitive":false}}],"stack":"actions"}}"#,
         ),
         id = id
     );

@@ -1,6 +1,6 @@
 //! The manual is true: its pages are current, its examples print what they show, and rows fit its schema.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -148,6 +148,8 @@ fn every_tools_rows_fit_the_schema() {
         "tfplan-view --pass embedded/plan.json",
         "tfplan-diff actions/plan.json binary/plan.json",
         "tfplan-recurring perpetual/plan-?.json",
+        "tfplan-flatten --values secrets/plan.json",
+        "tfplan-check --rules <(tfplan-check --init) --expect <(echo gone) starter",
         "tfstate-cat actions/terraform.tfstate secrets/state-show.json",
         "tfstate-cat -a secrets/terraform.tfstate",
         "tfstate-cat --meta tofu/encrypted/*.tfstate empty/state-show.json",
@@ -164,7 +166,7 @@ fn every_tools_rows_fit_the_schema() {
             kinds.insert(row["kind"].to_string());
         }
     }
-    assert_eq!(kinds.len(), 9);
+    assert_eq!(kinds.len(), 10);
 }
 
 #[test]
@@ -195,4 +197,31 @@ fn modules_import_only_from_the_layers_above_them() {
             );
         }
     }
+}
+
+#[test]
+fn no_files_import_each_other_in_a_circle() {
+    let mut imports: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+    for file in
+        files_below(&root().join("src")).into_iter().filter(|file| !file.ends_with("mod.rs"))
+    {
+        let text = fs::read_to_string(&file).unwrap();
+        let lists = text.split("use super::").skip(1).map(|rest| match rest.strip_prefix('{') {
+            Some(list) => list.split('}').next().unwrap(),
+            None => rest.split([':', ';']).next().unwrap(),
+        });
+        let siblings = lists
+            .flat_map(|list| list.split(','))
+            .map(|name| file.with_file_name(format!("{}.rs", name.trim())));
+        imports.insert(file.clone(), siblings.collect());
+    }
+    // A file that imports none of those that are left is in no circle.
+    while let Some(free) = imports
+        .iter()
+        .find(|(_, them)| !them.iter().any(|it| imports.contains_key(it)))
+        .map(|(file, _)| file.clone())
+    {
+        imports.remove(&free);
+    }
+    assert!(imports.is_empty(), "{:#?}", imports.keys());
 }

@@ -260,7 +260,7 @@ fn a_closed_pipe_ends_a_filter_quietly_and_leaves_a_gate_its_answer() {
         ("tfplan-flatten -a big/create-plan.json", 0),
         ("tfstate-cat -a big/terraform.tfstate", 0),
         ("tfstate-cat --raw big/terraform.tfstate", 0),
-        ("tfplan-filter -a --deny big/create-plan.json", 1),
+        ("tfplan-filter -qa --deny big/create-plan.json", 1),
         ("tfplan-diff big/create-plan.json big/plan.json", 1),
         ("tfstate-diff -q destroy/destroyed.tfstate big/terraform.tfstate", 1),
     ] {

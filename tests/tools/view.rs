@@ -197,10 +197,7 @@ fn markup_in_values_stays_text_in_markdown() {
     let markdown =
         view(&format!("--markdown - --title '<script> @all' {}", folder.path().display()));
     let page = render(&markdown);
-    assert_in_order(
-        &page.code,
-        &[NASTY, "\na|`@team.json\nb.json\n", "+     ````", &format!("a{NASTY}")],
-    );
+    assert_in_order(&page.code, &[NASTY, "\na|`@team\nb\n", "+     ````", &format!("a{NASTY}")]);
     assert!(page.prose.starts_with("<script> @\u{200b}all"), "{}", page.prose);
     assert!(!page.prose.contains("team") && !page.html.contains("script"), "{markdown}");
 }
@@ -341,7 +338,7 @@ fn extra_fields_are_shown_in_every_format() {
 fn the_old_and_the_new_change_of_an_address_are_side_by_side() {
     let text =
         sh("tfplan-diff perpetual/plan-1.json perpetual/plan-2.json | tfplan-view").ok().stdout;
-    let [old, new] = ["always_different  in plan-1.json", "always_different  in plan-2.json"];
+    let [old, new] = ["always_different  in perpetual/plan-1", "always_different  in perpetual/plan-2"];
     assert_in_order(&text, &[old, "only-old", new, "only-new", "always_unknown"]);
 }
 

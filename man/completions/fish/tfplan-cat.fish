@@ -1,4 +1,6 @@
 complete -c tfplan-cat -s o -l output -d 'Write each plan to DIR/STACK/tfplan.json, replacing only earlier masked copies' -r -F
+complete -c tfplan-cat -l expect -d 'Fail if a stack in this file has no plan: a Terragrunt report, or one stack a line' -r -F
+complete -c tfplan-cat -l stack-name -d 'The stack of a lone plan [default: from its path]' -r
 complete -c tfplan-cat -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfplan-cat -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-cat -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F

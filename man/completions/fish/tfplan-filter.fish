@@ -22,6 +22,8 @@ drift\t''
 deferred\t''
 state\t''"
 complete -c tfplan-filter -l exclude -d 'Not at or below this address' -r
+complete -c tfplan-filter -l stack -d 'In or below this stack, such as \'prod/*\'' -r
+complete -c tfplan-filter -l where -d 'For which this jq expression holds. It gets the row with `before` and `after`, unmasked' -r
 complete -c tfplan-filter -l path -d 'At or below this path' -r
 complete -c tfplan-filter -l change -d 'With one of these kinds of change' -r -f -a "added\t''
 removed\t''
@@ -33,7 +35,7 @@ sensitivity\t''
 invisible\t''
 blank\t''"
 complete -c tfplan-filter -l ignore -d 'Remove attributes at or below this path, and updates with no others' -r
-complete -c tfplan-filter -l ignore-change -d 'Likewise, by their kind of change' -r -f -a "added\t''
+complete -c tfplan-filter -l ignore-change -d 'Likewise, by their kind of change; or case or whitespace, for a string that differs only so' -r -f -a "added\t''
 removed\t''
 modified\t''
 unknown\t''
@@ -41,7 +43,10 @@ reordered\t''
 reformatted\t''
 sensitivity\t''
 invisible\t''
-blank\t''"
+blank\t''
+case\t''
+whitespace\t''"
+complete -c tfplan-filter -l rules -d 'Leave out the noise that this rules file names; a view also lists its findings' -r -F
 complete -c tfplan-filter -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
 complete -c tfplan-filter -l fields -d 'Only these fields, in this order' -r
@@ -49,6 +54,8 @@ complete -c tfplan-filter -l print -d 'A plain line for each row: a field, or a 
 complete -c tfplan-filter -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfplan-filter -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-filter -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
+complete -c tfplan-filter -l expect -d 'Fail if a stack in this file has no plan: a Terragrunt report, or one stack a line' -r -F
+complete -c tfplan-filter -l stack-name -d 'The stack of a lone plan [default: from its path]' -r
 complete -c tfplan-filter -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfplan-filter -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
 zsh\t''
@@ -73,6 +80,7 @@ complete -c tfplan-filter -l marks-only -d 'Do not guess at secrets by their nam
 complete -c tfplan-filter -l mask-everywhere -d 'Hide each secret in the plan\'s other resources too; holds a plan\'s changes until it ends'
 complete -c tfplan-filter -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-filter -l summary -d 'One row for each plan: its counts, version and checks'
+complete -c tfplan-filter -l values -d 'Add the whole objects to each resource row, as `before` and `after`'
 complete -c tfplan-filter -l allow-errored -d 'Accept a plan that failed, which lists only part of its changes'
 complete -c tfplan-filter -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfplan-filter -s h -l help -d 'Print help (see more with \'--help\')'

@@ -1,6 +1,8 @@
 complete -c tfplan-flatten -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfplan-flatten -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-flatten -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
+complete -c tfplan-flatten -l expect -d 'Fail if a stack in this file has no plan: a Terragrunt report, or one stack a line' -r -F
+complete -c tfplan-flatten -l stack-name -d 'The stack of a lone plan [default: from its path]' -r
 complete -c tfplan-flatten -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
 complete -c tfplan-flatten -l fields -d 'Only these fields, in this order' -r
@@ -15,6 +17,7 @@ complete -c tfplan-flatten -l marks-only -d 'Do not guess at secrets by their na
 complete -c tfplan-flatten -l mask-everywhere -d 'Hide each secret in the plan\'s other resources too; holds a plan\'s changes until it ends'
 complete -c tfplan-flatten -l saved -d 'In a directory, read a folder\'s saved plans in place of its JSON plans'
 complete -c tfplan-flatten -l summary -d 'One row for each plan: its counts, version and checks'
+complete -c tfplan-flatten -l values -d 'Add the whole objects to each resource row, as `before` and `after`'
 complete -c tfplan-flatten -l allow-errored -d 'Accept a plan that failed, which lists only part of its changes'
 complete -c tfplan-flatten -s a -l attributes -d 'One row for each changed attribute'
 complete -c tfplan-flatten -s q -l quiet -d 'No warnings and no progress bar'

@@ -30,6 +30,8 @@ drift\t''
 deferred\t''
 state\t''"
 complete -c tfplan-view -l exclude -d 'Not at or below this address' -r
+complete -c tfplan-view -l stack -d 'In or below this stack, such as \'prod/*\'' -r
+complete -c tfplan-view -l where -d 'For which this jq expression holds. It gets the row with `before` and `after`, unmasked' -r
 complete -c tfplan-view -l path -d 'At or below this path' -r
 complete -c tfplan-view -l change -d 'With one of these kinds of change' -r -f -a "added\t''
 removed\t''
@@ -41,7 +43,7 @@ sensitivity\t''
 invisible\t''
 blank\t''"
 complete -c tfplan-view -l ignore -d 'Remove attributes at or below this path, and updates with no others' -r
-complete -c tfplan-view -l ignore-change -d 'Likewise, by their kind of change' -r -f -a "added\t''
+complete -c tfplan-view -l ignore-change -d 'Likewise, by their kind of change; or case or whitespace, for a string that differs only so' -r -f -a "added\t''
 removed\t''
 modified\t''
 unknown\t''
@@ -49,10 +51,15 @@ reordered\t''
 reformatted\t''
 sensitivity\t''
 invisible\t''
-blank\t''"
+blank\t''
+case\t''
+whitespace\t''"
+complete -c tfplan-view -l rules -d 'Leave out the noise that this rules file names; a view also lists its findings' -r -F
 complete -c tfplan-view -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfplan-view -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-view -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
+complete -c tfplan-view -l expect -d 'Fail if a stack in this file has no plan: a Terragrunt report, or one stack a line' -r -F
+complete -c tfplan-view -l stack-name -d 'The stack of a lone plan [default: from its path]' -r
 complete -c tfplan-view -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfplan-view -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
 zsh\t''
@@ -69,6 +76,7 @@ complete -c tfplan-view -s i -l ignore-case -d 'Patterns ignore case'
 complete -c tfplan-view -s v -l invert-match -d 'The rows that these selectors do not select; for attributes, see --ignore'
 complete -c tfplan-view -l forces-replacement -d 'That force replacement'
 complete -c tfplan-view -l sensitive -d 'That are sensitive'
+complete -c tfplan-view -l values -d 'With --csv or --pass, add the whole objects to each row, as `before` and `after`'
 complete -c tfplan-view -l unchanged -d 'Add the resources and outputs that do not change'
 complete -c tfplan-view -l drift -d 'With --pass, pass on the drift too. Reports always have it'
 complete -c tfplan-view -l blanks -d 'List every change from one of null, "", [] and {} to another'

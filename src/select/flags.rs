@@ -1,21 +1,24 @@
-//! The selector flags of tfplan-filter and tfplan-view.
+//! The selectors as flags of tfplan-filter and tfplan-view. A rule's keys are parsed by these too.
 
 use clap::{ArgGroup, Args};
 
-use super::flags::word;
+use super::attributes::AttributeSelector;
+use super::expression::Expression;
+use super::noise::{Noise, NoiseKind, NoiseRule};
+use super::rows::RowSelector;
+use super::selector::Selector;
 use crate::diff::Change;
 use crate::path::{Pattern, split_list};
 use crate::plan::{self, PlanReading};
 use crate::row::{Action, Source};
-use crate::select::{AttributeSelector, Noise, RowSelector, Selector};
-use crate::words::Word;
+use crate::words::{Word, word};
 
 const ATTRIBUTES: &str = "Select attributes";
 /// What `-v` inverts. Of none it would select nothing, and a gate would always pass.
 #[rustfmt::skip]
-const ROW_SELECTORS: [&str; 12] = [
+const ROW_SELECTORS: [&str; 14] = [
     "action", "destroys", "importing", "moved", "address", "resource_type", "module", "provider",
-    "reason", "mode", "source", "exclude",
+    "reason", "mode", "source", "exclude", "stack", "expression",
 ];
 const NOISE: &str = "Remove noise";
 
@@ -70,6 +73,14 @@ pub struct SelectorFlags {
     #[arg(long, value_name = "ADDRESS")]
     exclude: Vec<String>,
 
+    /// In or below this stack, such as 'prod/*'
+    #[arg(long, value_name = "PATTERN")]
+    stack: Vec<String>,
+
+    /// For which this jq expression holds. It gets the row with `before` and `after`, unmasked
+    #[arg(long = "where", value_name = "EXPR", value_parser = Expression::new)]
+    expression: Vec<Expression>,
+
     /// Patterns ignore case
     #[arg(short, long)]
     ignore_case: bool,
@@ -98,18 +109,20 @@ pub struct SelectorFlags {
     #[arg(long, value_name = "PATH", help_heading = NOISE)]
     ignore: Vec<String>,
 
-    /// Likewise, by their kind of change
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = word::<Change>(), hide_possible_values = true, help_heading = NOISE)]
-    ignore_change: Vec<Change>,
+    /// Likewise, by their kind of change; or case or whitespace, for a string that differs only so
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = word::<NoiseKind>(), hide_possible_values = true, help_heading = NOISE)]
+    ignore_change: Vec<NoiseKind>,
 }
 
 impl SelectorFlags {
     /// Also has `options` read what the selectors ask for.
     pub fn selector(&self, options: &mut PlanReading<'_>) -> Selector {
-        let patterns = |lists: &[String]| {
-            let texts = lists.iter().flat_map(|list| split_list(list));
-            texts.map(|text| Pattern::new(text, self.ignore_case)).collect()
-        };
+        let patterns = |lists: &[String]| Pattern::list(lists, self.ignore_case);
+        let by_path = NoiseRule { paths: patterns(&self.ignore), ..NoiseRule::default() };
+        let by_kind = NoiseRule { kinds: self.ignore_change.clone(), ..NoiseRule::default() };
+        let noise = [by_path, by_kind]
+            .into_iter()
+            .filter(|rule| !rule.paths.is_empty() || !rule.kinds.is_empty());
         // `logs` is short for `module.logs`.
         let modules = self.module.iter().flat_map(|list| split_list(list));
         let modules: Vec<String> =
@@ -128,6 +141,9 @@ impl SelectorFlags {
                 modes: self.mode.clone(),
                 sources: self.source.clone(),
                 excluded: patterns(&self.exclude),
+                stacks: patterns(&self.stack),
+                stacks_match_tails: false,
+                expressions: self.expression.clone(),
                 invert: self.invert_match,
             },
             attributes: AttributeSelector {
@@ -136,14 +152,25 @@ impl SelectorFlags {
                 forces_replacement: self.forces_replacement,
                 sensitive: self.sensitive,
             },
-            noise: Noise { paths: patterns(&self.ignore), changes: self.ignore_change.clone() },
+            noise: Noise(noise.collect()),
         };
         options.unchanged |= !self.invert_match && self.action.contains(&Action::NoOp);
         options.drift |= !self.invert_match && self.source.contains(&Source::Drift);
         options.diff.blanks |= self.change.contains(&Change::Blank);
         options.whole_resources = !selector.noise.is_empty();
         options.rows = plan::Rows::Accepted;
+        options.needs_real_values |= !self.expression.is_empty();
         selector
+    }
+
+    /// The `--ignore` paths that are of an `--ignore-change` kind, in the rows that the other flags select.
+    pub fn noise_rule(&self) -> NoiseRule {
+        let scope = self.selector(&mut PlanReading::default()).rows;
+        NoiseRule {
+            scope,
+            paths: Pattern::list(&self.ignore, self.ignore_case),
+            kinds: self.ignore_change.clone(),
+        }
     }
 
     /// The selectors that were given, for a report to say what it shows.
@@ -170,6 +197,8 @@ impl SelectorFlags {
             ("--mode", &self.mode),
             ("--source", &words(&self.source)),
             ("--exclude", &self.exclude),
+            ("--stack", &self.stack),
+            ("--where", &self.expression.iter().map(|it| format!("'{}'", it.text)).collect()),
             ("--path", &self.path),
             ("--change", &words(&self.change)),
             ("--ignore", &self.ignore),

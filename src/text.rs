@@ -1,4 +1,4 @@
-//! Keeps the user's text from driving a terminal.
+//! Keeps the user's text from driving a terminal or a CI runner.
 
 use std::borrow::Cow;
 
@@ -15,4 +15,9 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
     let spell =
         |c: char| if is_harmful(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     Cow::Owned(text.chars().map(spell).collect())
+}
+
+/// Likewise, and breaks what the runners of GitHub and Azure take for a command anywhere in a line.
+pub fn harmless_in_log(text: &str) -> String {
+    harmless(text).replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
 }

@@ -1,0 +1,80 @@
+//! Says on stderr, in words, how plans stand under the rules.
+
+use super::session::{Answer, Session};
+use crate::error::Result;
+use crate::rules::{Finding, Level, Status};
+use crate::words::counted;
+
+/// Stdout has every finding, so the words name only so many under each heading.
+const NAMED: usize = 10;
+
+#[derive(Default)]
+pub struct Verdict {
+    groups: Vec<FindingGroup>,
+    /// How many findings deny, warn, and are excepted.
+    counts: [usize; 3],
+}
+
+struct FindingGroup {
+    /// Its place in `counts`.
+    rank: usize,
+    rule: String,
+    message: String,
+    places: Vec<String>,
+    more: usize,
+}
+
+impl Verdict {
+    pub fn add(&mut self, finding: &Finding) {
+        let rank = if finding.status == Status::Excepted {
+            2
+        } else {
+            usize::from(finding.level == Level::Warn)
+        };
+        self.counts[rank] += 1;
+        let is_its = |it: &&mut FindingGroup| {
+            (it.rank, &it.rule, &it.message) == (rank, &finding.rule, &finding.message)
+        };
+        match self.groups.iter_mut().find(is_its) {
+            Some(group) if group.places.len() < NAMED => group.places.push(finding.place()),
+            Some(group) => group.more += 1,
+            None => {
+                let (rule, message) = (finding.rule.clone(), finding.message.clone());
+                self.groups.push(FindingGroup {
+                    rank,
+                    rule,
+                    message,
+                    places: vec![finding.place()],
+                    more: 0,
+                });
+            }
+        }
+    }
+
+    pub fn announce(mut self, plans: usize, session: &mut Session) -> Result<Answer> {
+        session.flush()?;
+        self.groups.sort_by_key(|group| group.rank);
+        for FindingGroup { rank, rule, message, places, more } in &self.groups {
+            let heading = format!(
+                "{} {rule}: {message}",
+                ["denied by", "warning from", "excepted from"][*rank]
+            );
+            session.note(heading.trim_end_matches([':', ' ']));
+            let more = (*more > 0).then(|| format!("and {more} more"));
+            places.iter().chain(&more).for_each(|place| session.note(&format!("  {place}")));
+        }
+        let [denied, warned, excepted] = self.counts;
+        let tally = format!(
+            "{denied} denied, {}, {excepted} excepted, in {}",
+            counted(warned, "warning"),
+            counted(plans, "plan")
+        );
+        match (session.has_failed(), denied) {
+            (true, _) => session
+                .say(&format!("failed: not every plan could be checked. Of the rest: {tally}")),
+            (false, 0) => session.note(&format!("passed: {tally}")),
+            (false, _) => session.say(&format!("failed: {tally}")),
+        }
+        Ok(Answer::no_if(denied > 0))
+    }
+}

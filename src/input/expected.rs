@@ -1,0 +1,122 @@
+//! `--expect`: the stacks that must have a plan. A stack whose planning failed writes no file, and
+//! would otherwise pass every gate.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::source::Input;
+use super::stack::stack_of;
+use crate::error::{Code, Error, Result};
+
+/// Each stack, with Terragrunt's result for it.
+pub struct Expected(BTreeMap<String, String>);
+
+const SUCCEEDED: &str = "succeeded";
+const EXCLUDED: &str = "excluded";
+
+impl Expected {
+    /// From a Terragrunt report, as JSON or CSV, or from a list with one stack a line. A report's
+    /// `Cause` may quote a secret, so it is never read.
+    pub fn read(path: &Path) -> Result<Expected> {
+        let (mut text, name) = (String::new(), path.to_string_lossy());
+        Input::file(path)
+            .open_text()?
+            .read_to_string(&mut text)
+            .map_err(|error| Error::from(error).in_file(&name))?;
+        let lines =
+            text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let units = match lines.clone().next() {
+            // An empty file is what a command that died leaves.
+            None if text.trim().is_empty() => None,
+            Some(first) if first.starts_with(['[', '{']) => json_report(&text),
+            Some(first) if first.contains("Name") && first.contains("Result") => csv_report(&text),
+            _ => Some(lines.map(|stack| (stack.to_owned(), SUCCEEDED.to_owned())).collect()),
+        };
+        let units = units.ok_or_else(|| {
+            let message = "--expect needs the file of `terragrunt run --all --report-file`, or one stack a line, and this is empty, cut off or something else";
+            Error::new(Code::WrongInput, message).in_file(&name)
+        })?;
+        let mut stacks: BTreeMap<String, String> = BTreeMap::new();
+        for (unit, result) in units {
+            let known = stacks
+                .entry(stack_of(
+                    &format!("{}/tfplan", if unit.is_empty() { "." } else { &unit }),
+                    None,
+                ))
+                .or_insert(EXCLUDED.to_owned());
+            // Of a unit that is listed twice, the worse result counts.
+            if *known == EXCLUDED || *known == SUCCEEDED && result != EXCLUDED {
+                *known = result;
+            }
+        }
+        Ok(Expected(stacks))
+    }
+
+    /// Puts an error for each missing stack ahead of the `inputs`, and drops a failed stack's old file.
+    pub fn hold(&self, mut inputs: Vec<Result<Input>>) -> Vec<Result<Input>> {
+        let mut found = BTreeSet::new();
+        inputs.retain_mut(|input| {
+            // A directory with no plan is no fault of its own: what it should hold is named below.
+            let Ok(input) = input else {
+                return !input.as_ref().is_err_and(|error| error.code() == Code::EmptyInput);
+            };
+            let Some((stack, result)) = self.entry_of(input) else { return true };
+            // Other JSON must not be skipped in silence, and pass for this stack's plan.
+            input.discovered = false;
+            found.insert(stack);
+            result == SUCCEEDED || result == EXCLUDED
+        });
+        let missing = self.0.iter().filter_map(|(stack, result)| {
+            let why = match result.as_str() {
+                EXCLUDED => return None,
+                SUCCEEDED if found.contains(stack) => return None,
+                SUCCEEDED => "this stack is expected, and has no plan. Check that it was planned, and into this directory",
+                "early exit" => "this stack was not planned, because one that it depends on failed. See Terragrunt's output",
+                _ => "planning this stack did not succeed, so it has no current plan. See Terragrunt's output",
+            };
+            Some(Err(Error::new(Code::MissingPlan, why).in_file(stack)))
+        });
+        missing.chain(inputs).collect()
+    }
+
+    /// The expected stack that an input is the plan of: its own, or that of its folder.
+    fn entry_of(&self, input: &Input) -> Option<(&String, &String)> {
+        let own = stack_of(&input.name, input.listing.as_deref());
+        let in_folder = Path::new(&input.name).with_file_name("tfplan");
+        let folder = (!input.discovered)
+            .then(|| stack_of(&in_folder.to_string_lossy(), input.listing.as_deref()));
+        let mut names = [Some(own), folder].into_iter().flatten();
+        names.find_map(|name| {
+            // A file that was named by itself has no directory to count from.
+            let tails = name
+                .match_indices('/')
+                .map(|(slash, _)| &name[slash + 1..])
+                .filter(|_| input.listing.is_none());
+            [name.as_str()].into_iter().chain(tails).find_map(|name| self.0.get_key_value(name))
+        })
+    }
+}
+
+fn json_report(text: &str) -> Option<Vec<(String, String)>> {
+    let units: Vec<Value> = serde_json::from_str(text).ok()?;
+    units
+        .iter()
+        .map(|unit| Some((unit["Name"].as_str()?.to_owned(), unit["Result"].as_str()?.to_owned())))
+        .collect()
+}
+
+fn csv_report(text: &str) -> Option<Vec<(String, String)>> {
+    let mut reader = csv::Reader::from_reader(text.trim_start().as_bytes());
+    let header = reader.headers().ok()?;
+    let [name, result] = ["Name", "Result"].map(|column| header.iter().position(|it| it == column));
+    let (name, result) = name.zip(result)?;
+    reader
+        .records()
+        .map(|record| {
+            record.ok().map(|record| (record[name].to_owned(), record[result].to_owned()))
+        })
+        .collect()
+}

@@ -1,0 +1,162 @@
+//! Reads `tfpipe.toml`. Whatever it does not understand is an error with its line, since a typo that
+//! went unseen would open a gate.
+
+use std::io::Read;
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use toml::de::{DeTable, DeValue};
+
+use super::known::Known;
+use super::rule::{Exception, Level, Rule};
+use super::table::{Table, fault, line_of, texts};
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::plan::PlanReading;
+use crate::select::{Noise, NoiseRule};
+use crate::words::Word;
+
+/// What `tfplan-check --init` prints.
+pub const STARTER: &str = include_str!("starter.toml");
+
+#[derive(Default)]
+pub struct RulesFile {
+    pub name: String,
+    pub(super) rules: Vec<Rule>,
+    pub(super) exceptions: Vec<Exception>,
+    pub noise: Noise,
+}
+
+impl RulesFile {
+    pub fn read(path: &Path) -> Result<RulesFile> {
+        let (mut text, name) = (String::new(), path.to_string_lossy().into_owned());
+        let read = Input::file(path).open_text()?.read_to_string(&mut text).map_err(Error::from);
+        let file =
+            read.and_then(|_| RulesFile::parse(&text)).map_err(|error| error.in_file(&name))?;
+        Ok(RulesFile { name, ..file })
+    }
+
+    pub fn has_rules(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
+    fn parse(text: &str) -> Result<RulesFile> {
+        let top = DeTable::parse(text)
+            .map_err(|error| fault(text, error.span().unwrap_or_default(), error.message()))?;
+        let mut lists: [Vec<Table<'_>>; 3] = Default::default();
+        for (key, value) in top.into_inner() {
+            let list =
+                ["rule", "exception", "ignore"].iter().position(|name| name == key.get_ref());
+            let refuse = || {
+                fault(
+                    text,
+                    key.span(),
+                    &format!(
+                        "unknown key `{}`. The file holds only [[rule]], [[exception]] and [[ignore]] tables",
+                        key.get_ref()
+                    ),
+                )
+            };
+            let (Some(list), DeValue::Array(tables)) = (list, value.into_inner()) else {
+                return Err(refuse());
+            };
+            for table in tables {
+                let span = table.span();
+                let DeValue::Table(keys) = table.into_inner() else { return Err(refuse()) };
+                lists[list].push(Table { text, span, keys });
+            }
+        }
+        let ([rules, exceptions, ignores], mut file) = (lists, RulesFile::default());
+        rules.into_iter().try_for_each(|table| file.add_rule(table))?;
+        exceptions.into_iter().try_for_each(|table| file.add_exception(table))?;
+        file.noise = Noise(ignores.iter().map(noise_rule).collect::<Result<_>>()?);
+        Ok(file)
+    }
+
+    fn add_rule(&mut self, mut table: Table<'_>) -> Result<()> {
+        let name = table.text("name")?.ok_or_else(|| table.fault("a rule needs a `name`"))?;
+        if self.rules.iter().any(|rule| rule.name == name) {
+            return Err(table.fault(&format!("there is another rule named `{name}`")));
+        }
+        let message = table.text("message")?.unwrap_or_default();
+        let level = table
+            .take("level", "\"deny\" or \"warn\"", |value| Level::from_word(value.as_str()?))?
+            .unwrap_or(Level::Deny);
+        let max = table.take("max", "a whole number", |value| {
+            usize::from_str_radix(value.as_integer()?.as_str(), value.as_integer()?.radix()).ok()
+        })?;
+        let known = table
+            .take("known", "a path or a list of paths", texts)?
+            .map(|paths| Known::new(&paths));
+        let mut asked = PlanReading::default();
+        let mut selector = table.selectors(|key| Some(key))?.selector(&mut asked);
+        selector.rows.stacks_match_tails = !selector.rows.invert;
+        self.rules.push(Rule {
+            name,
+            message,
+            level,
+            selector,
+            max,
+            known,
+            sees_drift: asked.drift,
+            sees_unchanged: asked.unchanged,
+        });
+        Ok(())
+    }
+
+    fn add_exception(&mut self, mut table: Table<'_>) -> Result<()> {
+        let names_rule = |value: &DeValue<'_>| {
+            self.rules.iter().position(|rule| Some(&*rule.name) == value.as_str())
+        };
+        let rule = table.take("rule", "the name of a rule in this file", names_rule)?;
+        let rule =
+            rule.ok_or_else(|| table.fault("an exception needs the `rule` that it is to"))?;
+        let because = table
+            .text("because")?
+            .ok_or_else(|| table.fault("an exception needs a `because` that says why"))?;
+        let until = table.take("until", "a date with no quotes, such as 2027-01-31", |value| {
+            let date = value.as_datetime().filter(|it| it.time.is_none())?.date?;
+            Some(days_since_1970(date.year.into(), date.month.into(), date.day.into()))
+        })?;
+        let today = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_secs()
+            .cast_signed()
+            / 86_400;
+        let selector = table.selectors(|key| Some(key))?.selector(&mut PlanReading::default());
+        let (is_expired, line) =
+            (until.is_some_and(|until| until < today), line_of(table.text, table.span.start));
+        self.exceptions.push(Exception { rule, selector, because, is_expired, line });
+        Ok(())
+    }
+}
+
+fn noise_rule(table: &Table<'_>) -> Result<NoiseRule> {
+    let flags = table.selectors(|key| match key {
+        "path" => Some("ignore"),
+        "change" => Some("ignore-change"),
+        "ignore" | "ignore-change" | "where" | "sensitive" | "forces-replacement" => None,
+        key => Some(key),
+    })?;
+    if !["path", "change"].iter().any(|key| table.keys.contains_key(*key)) {
+        return Err(table.fault("an [[ignore]] needs a `path` or a `change`"));
+    }
+    Ok(flags.noise_rule())
+}
+
+fn days_since_1970(year: i64, month: i64, day: i64) -> i64 {
+    // With March as the first month, a leap day is the last of its year.
+    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
+    365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn days_are_counted_as_the_calendar_has_them() {
+        let days = [(1970, 1, 1), (1971, 1, 1), (2000, 2, 29), (2000, 3, 1)]
+            .map(|(y, m, d)| super::days_since_1970(y, m, d));
+        assert_eq!(days, [0, 365, 30 * 365 + 7 + 59, 30 * 365 + 7 + 60]);
+    }
+}
