@@ -37,6 +37,7 @@ fn main() {
         ("rules", rules::rules),
         ("compare", compare),
         ("secrets", secrets::secrets),
+        ("gains", gains),
         ("growth", growth),
     ];
     let wanted: Vec<String> =
@@ -149,6 +150,33 @@ fn plan() {
     );
 }
 
+/// What some flags cost, and if `TFPIPE_BASELINE` names a folder with another build, the gain over that.
+fn gains() {
+    let (plan, creates, state) =
+        (input("plan.json", 50), input("create-plan.json", 120), input("terraform.tfstate", 125));
+    for (plain, flags) in [
+        ("", "--mask foo"),
+        ("", "--mask '*.foo'"),
+        ("", "--fields address"),
+        ("-a", "--format csv"),
+    ] {
+        let plain = format!("tfplan-flatten {plan} {plain}");
+        let [with, without] = in_turn([&format!("{plain} {flags}"), &plain], 15);
+        report(&format!("{plain} {flags}"), with, "without the last flag", Some(without));
+    }
+    let Ok(baseline) = std::env::var("TFPIPE_BASELINE") else { return };
+    small_plans();
+    for job in [
+        format!("tfplan-flatten {plan}"),
+        format!("tfplan-flatten {creates}"),
+        format!("tfstate-cat {state}"),
+        "tfplan-flatten small".to_owned(),
+    ] {
+        let [now, then] = in_turn([&job, &format!("'{baseline}'/{job}")], 15);
+        report(&job, now, "the baseline", Some(then));
+    }
+}
+
 fn destroys() {
     let plan = input("plan.json", 500);
     let filter = format!("tfplan-filter --destroys --print address {plan}");
@@ -182,12 +210,16 @@ fn rows() {
     );
 }
 
-fn small() {
+fn small_plans() {
     let seed = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/tofu/plan.json");
     std::fs::create_dir_all(scratch().join("small")).expect("a folder");
     for number in 0..3000 {
         std::fs::copy(&seed, scratch().join(format!("small/{number:04}.json"))).expect("a copy");
     }
+}
+
+fn small() {
+    small_plans();
     report(
         "tfplan-flatten, 3,000 plans of 10 KB",
         ours("tfplan-flatten small"),
@@ -249,10 +281,17 @@ fn compare() {
 }
 
 fn growth() {
-    for extremes::Extreme { name, size, plan } in extremes::ALL {
+    for bomb in ["nested-gzip", "yaml-aliases"] {
+        let command =
+            format!("tfplan-flatten '{}/tests/data/cases/{bomb}.json'", env!("CARGO_MANIFEST_DIR"));
+        report(bomb, measure(&command, 3, None), "", None);
+    }
+    for extremes::Extreme { name, size, command, input } in
+        extremes::PLANS.into_iter().chain(extremes::OTHERS)
+    {
         let [small, large] = [size / 10, size].map(|size| {
-            std::fs::write(scratch().join("extreme"), plan(size)).expect(name);
-            measure("tfplan-flatten extreme", 3, None)
+            std::fs::write(scratch().join("extreme"), input(size)).expect(name);
+            measure(command, 3, None)
         });
         report(&format!("{name}: {}", size / 10), small, "itself, ten times the size", Some(large));
     }

@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Read, Write};
 
+use crate::extremes;
 use crate::support::*;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -210,28 +211,114 @@ fn bombs_are_compared_as_plain_strings() {
 /// At a tenth of their size, which a debug build takes in seconds; `cargo bench` has the rest.
 #[test]
 fn extremes_give_the_right_rows() {
-    // The kind of change, and how many rows: a fixed number, and so many for each unit of size.
-    let expected = [
-        ("modified", 1, 0),
-        ("modified", 1, 0),
-        ("modified", 0, 2),
-        ("added", 3, 0),
-        ("reordered", 1, 0),
-        ("modified", 0, 1),
-        ("added", 0, 1),
+    // Each kind of change, and how many rows: a fixed number, and so many for each unit of size.
+    let expected: [&[(&str, isize, isize)]; 10] = [
+        &[("modified", 1, 0)],
+        &[("modified", 1, 0)],
+        &[("modified", 0, 2)],
+        &[("added", 3, 0)],
+        &[("reordered", 1, 0)],
+        &[("reordered", 1, 0), ("modified", 0, 1)],
+        &[("added", 0, 1)],
+        &[("modified", 0, 1)],
+        &[("removed", -1, 1), ("added", -1, 1)],
+        &[("modified", 1, 0)],
     ];
-    for (extreme, (change, fixed, each)) in crate::extremes::ALL.iter().zip(expected) {
+    for (extreme, expected) in extremes::PLANS.iter().zip(expected) {
         let size = extreme.size / 10;
         let run =
-            feed("tfplan-filter -a --print '{change} {before} {after}'", (extreme.plan)(size)).ok();
+            feed("tfplan-filter -a --print '{change} {before} {after}'", (extreme.input)(size))
+                .ok();
         let kinds: Vec<&str> =
             run.stdout.lines().map(|line| line.split(' ').next().unwrap()).collect();
-        let counts: Vec<(&str, usize)> =
-            kinds.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
-        let moved = extreme.name.ends_with("all changed").then_some(("reordered", 1));
-        let expected: Vec<_> = moved.into_iter().chain([(change, fixed + each * size)]).collect();
-        assert_eq!(counts, expected, "{}", extreme.name);
+        let counts = kinds.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as isize));
+        let expected =
+            expected.iter().map(|&(change, fixed, each)| (change, fixed + each * size as isize));
+        assert_eq!(counts.collect::<Vec<_>>(), expected.collect::<Vec<_>>(), "{}", extreme.name);
         assert!(!run.stdout.contains("CANARY"));
+    }
+}
+
+#[test]
+fn extreme_states_and_logs_give_a_short_row_for_each_unit() {
+    let endings = [
+        r#""example":1}"#,
+        r#""example":"(a value of 100002 bytes)"}"#,
+        r#""provider_warned":true,"stack":"-"}"#,
+    ];
+    for (extreme, ending) in extremes::OTHERS.iter().zip(endings) {
+        let (size, folder) = (extreme.size / 10, tempfile::tempdir().unwrap());
+        std::fs::write(folder.path().join("extreme"), (extreme.input)(size)).unwrap();
+        let run = sh(&format!("cd '{}'; {}", folder.path().display(), extreme.command));
+        assert_eq!(
+            run.lines().iter().filter(|row| row.ends_with(ending)).count(),
+            size,
+            "{}",
+            extreme.name
+        );
+    }
+}
+
+/// The peak memory of a tool, in MiB, once it has been given all of `input` but before that ends.
+#[cfg(target_os = "linux")]
+fn peak_memory(tool: &str, input: impl Iterator<Item = String>) -> usize {
+    use std::process::Stdio;
+    let mut child = shell(&format!("exec {tool}"))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    let (sender, has_written) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        sender.send(stdout.read(&mut [0]).unwrap()).unwrap();
+        std::io::copy(&mut stdout, &mut std::io::sink())
+    });
+    input.for_each(|piece| stdin.write_all(piece.as_bytes()).unwrap());
+    assert_eq!(has_written.recv().unwrap(), 1, "{tool}");
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    drop(stdin);
+    assert!(child.wait().unwrap().success());
+    status
+        .split("VmHWM:")
+        .nth(1)
+        .unwrap()
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse::<usize>()
+        .unwrap()
+        >> 10
+}
+
+/// The cap leaves room for a debug build's code, which counts as memory too.
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_does_not_grow_with_the_input_or_with_what_it_inflates_to() {
+    const CAP: usize = 48;
+    let values = json!({"text": "some text, ".repeat(400)});
+    let change = json!({"address": "a.b", "change": {"actions": ["create"], "after": values}});
+    let resource = json!({"type": "a", "name": "b", "instances": [{"attributes": values}]});
+    for (tool, start, entry) in [
+        ("tfplan-flatten -j2", r#"{"resource_changes":["#, change),
+        ("tfstate-cat -j2", r#"{"version":4,"resources":["#, resource),
+    ] {
+        // 110 MB in all.
+        let entries = std::iter::repeat_n(format!("{entry},"), 25_000);
+        assert!(
+            peak_memory(
+                tool,
+                [start.to_owned()].into_iter().chain(entries).chain([format!("{entry}]}}")])
+            ) < CAP,
+            "{tool}"
+        );
+    }
+    for bomb in ["cases/nested-gzip.json", "cases/yaml-aliases.json"] {
+        assert!(
+            peak_memory("tfplan-flatten", std::iter::once(String::from_utf8(read(bomb)).unwrap()))
+                < 2 * CAP,
+            "{bomb}"
+        );
     }
 }
 
