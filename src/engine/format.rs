@@ -12,7 +12,6 @@ use crate::saved::{Archive, SavedPlan};
 pub struct Origin {
     pub file: String,
     /// The stack that it is of, if it is a plan.
-    #[allow(dead_code, reason = "no row has this field yet")]
     pub stack: String,
     /// Counted from 1.
     pub document: u64,

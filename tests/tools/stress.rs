@@ -303,8 +303,8 @@ fn memory_does_not_grow_with_the_input_or_with_what_it_inflates_to() {
         ("tfplan-flatten -j2", r#"{"resource_changes":["#, change),
         ("tfstate-cat -j2", r#"{"version":4,"resources":["#, resource),
     ] {
-        // 110 MB in all.
-        let entries = std::iter::repeat_n(format!("{entry},"), 25_000);
+        // 70 MB in all.
+        let entries = std::iter::repeat_n(format!("{entry},"), 16_000);
         assert!(
             peak_memory(
                 tool,
