@@ -54,3 +54,12 @@ macro_rules! words {
 }
 
 pub(crate) use words;
+
+/// Such as `a, b and 3 more`.
+pub fn first_few(names: &[&str], most: usize) -> String {
+    let first = names[..names.len().min(most)].join(", ");
+    match names.len().saturating_sub(most) {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}

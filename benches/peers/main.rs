@@ -35,6 +35,7 @@ fn main() {
         ("state", state),
         ("view", view),
         ("rules", rules::rules),
+        ("moved", moved),
         ("compare", compare),
         ("secrets", secrets::secrets),
         ("gains", gains),
@@ -54,7 +55,7 @@ fn main() {
         );
     }
     println!(
-        "\n| Job | Time | Peak memory | Cores | Against | Its time | Its memory | Ratio |\n|---|--:|--:|--:|---|--:|--:|--:|"
+        "\n| Job | Time | User time | Memory | Against | Time | User time | Memory | Ratio |\n|---|--:|--:|--:|---|--:|--:|--:|--:|"
     );
     for (_, group) in groups
         .iter()
@@ -107,14 +108,17 @@ fn ours(script: &str) -> Cost {
 }
 
 fn report(job: &str, ours: Cost, against: &str, theirs: Option<Cost>) {
-    let cells = |cost: Cost| match cost.seconds {
-        ..0.1 => format!("{:.1} ms | {:.0} MiB", cost.seconds * 1000.0, cost.mebibytes),
-        _ => format!("{:.2} s | {:.0} MiB", cost.seconds, cost.mebibytes),
+    let time = |seconds: f64| match seconds {
+        ..0.1 => format!("{:.1} ms", seconds * 1000.0),
+        _ => format!("{seconds:.2} s"),
     };
-    let theirs = theirs.map_or(" | | ".to_owned(), |theirs| {
+    let cells = |cost: Cost| {
+        format!("{} | {} | {:.0} MiB", time(cost.seconds), time(cost.user_seconds), cost.mebibytes)
+    };
+    let theirs = theirs.map_or(" | | | ".to_owned(), |theirs| {
         format!("{} | {:.2}×", cells(theirs), theirs.seconds / ours.seconds)
     });
-    println!("| {job} | {} | {:.1} | {against} | {theirs} |", cells(ours), ours.cores);
+    println!("| {job} | {} | {against} | {theirs} |", cells(ours));
 }
 
 fn plan() {
@@ -250,6 +254,32 @@ fn view() {
         ours(&format!("tfplan-view --html report.html {plan}")),
         "jq",
         changed_by_jq(&plan, 3),
+    );
+}
+
+/// The subnets of a real rename, so many times over that each has a CIDR of its own.
+fn moved() {
+    let seed = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/cases/rename.json"));
+    let mut plan: serde_json::Value =
+        serde_json::from_slice(&seed.expect("the seed")).expect("a plan");
+    let [delete, create] = [0, 3].map(|place| plan["resource_changes"][place].to_string());
+    let halves = (0..10_000).flat_map(|number| {
+        let cidr = format!("10.{}.{}.0/24", number / 256, number % 256);
+        [&delete, &create].map(|half| {
+            half.replace("10.0.0.0/24", &cidr).replace("private[", &format!("n{number}["))
+        })
+    });
+    plan["resource_changes"] = "halves".into();
+    let plan = plan
+        .to_string()
+        .replace("\"halves\"", &format!("[{}]", halves.collect::<Vec<_>>().join(",")));
+    std::fs::write(scratch().join("renamed"), plan).expect("a plan");
+    assert_eq!(output("tfplan-moved renamed | grep -c ."), "10000");
+    report(
+        "tfplan-moved, 10,000 deletes and 10,000 creates of one type",
+        ours("tfplan-moved renamed"),
+        "",
+        None,
     );
 }
 

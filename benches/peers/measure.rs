@@ -10,8 +10,8 @@ use wait4::Wait4;
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub seconds: f64,
-    /// How many cores were busy, on average.
-    pub cores: f64,
+    /// CPU time outside the kernel, on all threads together.
+    pub user_seconds: f64,
     /// The peak resident memory of the largest process.
     pub mebibytes: f64,
 }
@@ -61,8 +61,8 @@ fn run(script: &str, file: Option<&str>) -> Cost {
     let seconds = start.elapsed().as_secs_f64();
     // 1 is an answer: the inputs differ.
     assert!(matches!(used.status.code(), Some(0 | 1)), "{script}: {}", used.status);
-    let cores = (used.rusage.utime + used.rusage.stime).as_secs_f64() / seconds;
-    Cost { seconds, cores, mebibytes: used.rusage.maxrss as f64 / f64::from(1 << 20) }
+    let user_seconds = used.rusage.utime.as_secs_f64();
+    Cost { seconds, user_seconds, mebibytes: used.rusage.maxrss as f64 / f64::from(1 << 20) }
 }
 
 /// With the highest peak of them all.

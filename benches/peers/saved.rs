@@ -17,7 +17,7 @@ const EXPORTS: usize = 5;
 pub fn saved() {
     let Some(export) = export() else {
         println!(
-            "| not installed: terraform and, in TFPIPE_PROVIDERS, the AWS provider | | | | | | | |"
+            "| not installed: terraform and, in TFPIPE_PROVIDERS, the AWS provider | | | | | | | | |"
         );
         return mixed();
     };
@@ -37,7 +37,11 @@ pub fn saved() {
         &format!("tfplan-flatten, {STACKS} such plans"),
         measure("exec tfplan-flatten stacks", 11, None),
         &format!("{STACKS} times the median of {EXPORTS} exports"),
-        Some(Cost { seconds: export.seconds * STACKS as f64, ..export }),
+        Some(Cost {
+            seconds: export.seconds * STACKS as f64,
+            user_seconds: export.user_seconds * STACKS as f64,
+            ..export
+        }),
     );
     mixed();
 }

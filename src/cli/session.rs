@@ -42,7 +42,7 @@ pub struct Session {
     outlives_reader: bool,
     /// The CSV header that has been written.
     header: Option<Vec<String>>,
-    /// How many rows have been written, and how many went as noise.
+    /// How many rows have been written, and how many were ignored.
     pub rows: u64,
     ignored: u64,
     /// How many values of saved plans have been withheld, for one warning at the end.

@@ -3,14 +3,19 @@
 //! Real values are compared by a digest that is never written, so secrets count and stay hidden.
 
 mod gaps;
+mod likeness;
+mod moved_blocks;
 mod plans;
 mod provider_log;
 mod prune;
 mod recurring;
+mod renames;
 mod states;
 
 pub use gaps::{Gaps, Siblings};
+pub use moved_blocks::{Listed, moved_blocks};
 pub use plans::{Changes, PlanDiff, STATUS};
 pub use provider_log::ProviderWarnings;
 pub use recurring::{History, RECURRENCE};
+pub use renames::{Candidate, Renames};
 pub use states::{OldState, Snapshot, StateDiff};

@@ -1,7 +1,6 @@
 //! Whether two plans would do the same.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
@@ -123,8 +122,8 @@ impl Changes {
 /// All that counts about one entry. Its position, its document's number and its reason do not.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Fact<'a> {
-    /// The plan's path within its directory.
-    stack: &'a Path,
+    /// Empty unless two directories are compared.
+    stack: &'a str,
     address: &'a str,
     deposed: Option<&'a str>,
     what: (Source, Action, &'a [Cow<'a, str>], Option<&'a str>, Digest),
@@ -135,7 +134,7 @@ pub(super) struct Fact<'a> {
 
 impl<'a> Fact<'a> {
     pub(super) fn of(
-        stack: &'a Path,
+        stack: &'a str,
         resource: &'a DigestedChange,
         attribute: Option<AttributeView<'a>>,
     ) -> Fact<'a> {
@@ -153,26 +152,26 @@ impl<'a> Fact<'a> {
     }
 }
 
-fn stack_of<'a>(resource: &'a DigestedChange, root: &Path) -> &'a Path {
-    Path::new(&*resource.change.identity.file).strip_prefix(root).unwrap_or(Path::new(""))
-}
-
 pub struct PlanDiff<'a> {
-    /// Each side's changes, and the file or directory that it was read from.
-    pub sides: [(&'a Changes, &'a Path); 2],
+    pub sides: [&'a Changes; 2],
+    /// The sides are directories, so a change is compared only with those of its own stack.
+    pub by_stack: bool,
 }
 
 impl PlanDiff<'_> {
+    fn stack<'a>(&self, resource: &'a DigestedChange) -> &'a str {
+        resource.change.stack.as_deref().filter(|_| self.by_stack).unwrap_or_default()
+    }
     /// No row shows an action invocation, so it can only be said that they differ.
     pub fn invocations_differ(&self) -> bool {
-        self.sides[0].0.invocations != self.sides[1].0.invocations
+        self.sides[0].invocations != self.sides[1].invocations
     }
 
     /// The changes that both sides have, though a saved plan's rows spell them otherwise.
     fn respelled(&self) -> HashSet<*const DigestedChange> {
-        let [old, new] = self.sides.map(|(changes, root)| {
+        let [old, new] = self.sides.map(|changes| {
             changes.resources.iter().filter(|it| it.values.is_some()).map(move |it| {
-                let fact = Fact { after: it.values, ..Fact::of(stack_of(it, root), it, None) };
+                let fact = Fact { after: it.values, ..Fact::of(self.stack(it), it, None) };
                 (fact, it)
             })
         });
@@ -189,12 +188,11 @@ impl PlanDiff<'_> {
     pub fn rows(&self, mut take: impl FnMut(&Row<'_>) -> Result<()>) -> Result<()> {
         let respelled = &self.respelled();
         let facts = |side: usize| {
-            let (changes, root) = self.sides[side];
-            let entries = changes
+            let entries = self.sides[side]
                 .entries_and_wholes()
                 .filter(|(it, _)| !respelled.contains(&std::ptr::from_ref(*it)));
             entries.map(move |(resource, attribute)| {
-                (Fact::of(stack_of(resource, root), resource, attribute), resource, attribute)
+                (Fact::of(self.stack(resource), resource, attribute), resource, attribute)
             })
         };
         // How many more times the new side has a fact: a stream of plans may hold one twice.

@@ -1,7 +1,6 @@
 //! The changes that come back after apply.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
@@ -143,7 +142,5 @@ impl History {
 }
 
 fn facts(changes: &Changes) -> HashSet<Fact<'_>> {
-    entries(changes, Source::Plan)
-        .map(|(resource, entry)| Fact::of(Path::new(""), resource, entry))
-        .collect()
+    entries(changes, Source::Plan).map(|(resource, entry)| Fact::of("", resource, entry)).collect()
 }

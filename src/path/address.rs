@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::pattern::step_starts;
+use crate::json::length;
 
 /// Adds `["key"]`, quoted as HCL is.
 pub fn push_instance_key(address: &mut String, key: &str) {
@@ -38,17 +39,41 @@ fn steps(address: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// Each module that an address lies in, outermost first: its call, and that call with its key if it has one.
+pub fn modules_of(address: &str) -> impl Iterator<Item = [&str; 2]> {
+    let mut steps = steps(address).peekable();
+    std::iter::from_fn(move || {
+        steps.next_if(|&(_, step)| step == "module")?;
+        let (call, _) = steps.next()?;
+        let instance =
+            steps.next_if(|(_, step)| step.starts_with('[')).map_or(call, |(end, _)| end);
+        Some([&address[..call], &address[..instance]])
+    })
+}
+
 /// The module part of an address, unless it is in the root module.
 pub fn module_of(address: &str) -> Option<&str> {
-    let (mut steps, mut module) = (steps(address).peekable(), None);
-    while steps.next_if(|&(_, step)| step == "module").is_some() {
-        let name = steps.next();
-        module = steps
-            .next_if(|(_, step)| step.starts_with('['))
-            .or(name)
-            .map(|(end, _)| &address[..end]);
-    }
-    module
+    modules_of(address).last().map(|[_, instance]| instance)
+}
+
+/// An address without the instance key at its end.
+pub fn resource_of(address: &str) -> &str {
+    let key = steps(address).last().filter(|(_, step)| step.starts_with('['));
+    &address[..address.len() - key.map_or(0, |(_, step)| step.len())]
+}
+
+/// Whether an address is made of names and keys alone, so that HCL reads it as one reference.
+pub fn is_reference(address: &str) -> bool {
+    let is_key = |key: &str| match key.strip_prefix('"') {
+        Some(_) => length(key.as_bytes()) == Some(key.len()) && !key.contains(char::is_control),
+        None => key.parse::<u64>().is_ok(),
+    };
+    let is_letter =
+        |c: char| c.is_alphanumeric() || c == '_' || c == '-' || !c.is_ascii() && is_printable(c);
+    steps(address).all(|(_, step)| match step.strip_prefix('[') {
+        Some(key) => key.strip_suffix(']').is_some_and(is_key),
+        None => !step.is_empty() && step.chars().all(is_letter),
+    })
 }
 
 /// The address of the resource block: with no instance keys, its modules' included.

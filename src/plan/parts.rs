@@ -34,3 +34,13 @@ pub fn digest_invocation(entry: Piece<'_>) -> Result<Digest> {
     kept.push_object(members);
     Ok(digest([Some(if invocation.root().is_object() { kept.root() } else { invocation.root() })]))
 }
+
+/// An entry of `relevant_attributes`, as its resource and the first step of its path.
+pub fn read_relevant(entry: Piece<'_>) -> Option<(String, Option<String>)> {
+    Parser::with(|parser| {
+        let document = parser.parse(entry.bytes).ok()?;
+        let [resource, path] = document.root().pick(["resource", "attribute"]);
+        let name = path.and_then(|path| path.elements().next()?.as_str());
+        Some((resource?.as_str()?.to_owned(), name.map(str::to_owned)))
+    })
+}

@@ -12,6 +12,8 @@ use crate::secrets::Policy;
 pub struct PlanReading<'a> {
     /// Give the changes made outside Terraform too.
     pub drift: bool,
+    /// Put the plan's `relevant_attributes` in its summary.
+    pub relevant_attributes: bool,
     /// Give the no-ops too.
     pub unchanged: bool,
     /// An errored plan is no error.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::change::{ChangeEntry, Planned, Storage};
 use super::envelope::{Envelope, Level};
 use super::notices::{mask_checks, read_check};
-use super::parts::{Ended, PlanSection, digest_invocation};
+use super::parts::{Ended, PlanSection, digest_invocation, read_relevant};
 use super::reading::PlanReading;
 use super::survey::Survey;
 use super::valued::Valued;
@@ -76,13 +76,19 @@ pub fn split<F: Format<Section = PlanSection, End = Ended>>(
         ..Summary::default()
     };
     let invocations = if reading.diff.digests { plan.entries(List::Invocations) } else { &[] };
+    let relevant = if reading.relevant_attributes && drift > 0 {
+        plan.entries(List::RelevantAttributes)
+    } else {
+        &[]
+    };
     let mut json = String::new();
-    for entry in plan.entries(List::Checks).iter().chain(invocations) {
+    for entry in plan.entries(List::Checks).iter().chain(invocations).chain(relevant) {
         json.clear();
         plan.push_entry(&mut json, entry, hints(reading))?;
         let piece = Piece { bytes: json.as_bytes(), offset: 0 };
         match entry.list {
             List::Checks => read_check(piece, &mut summary.checks)?,
+            List::RelevantAttributes => summary.relevant_attributes.extend(read_relevant(piece)),
             _ => summary.invocation_digests.push(digest_invocation(piece)?),
         }
     }

@@ -9,7 +9,7 @@ use memchr::memchr;
 use super::change::ChangeEntry;
 use super::envelope::{Envelope, Level, Member};
 use super::notices::{mask_checks, read_check};
-use super::parts::{Ended, PlanSection, digest_invocation};
+use super::parts::{Ended, PlanSection, digest_invocation, read_relevant};
 use super::reading::{PlanReading, Rows};
 use super::saved;
 use super::survey::Survey;
@@ -220,6 +220,12 @@ impl PlanScan<'_> {
             "prior_state" => self.flags_below(&["values", "outputs"], true, splitter)?,
             "checks" => {
                 splitter.elements(|splitter| read_check(splitter.take()?, &mut summary.checks))?
+            }
+            "relevant_attributes" if options.relevant_attributes => {
+                splitter.elements(|splitter| {
+                    summary.relevant_attributes.extend(read_relevant(splitter.take()?));
+                    Ok(())
+                })?
             }
             "format_version" => summary.format_version = read_format_version(splitter)?,
             "terraform_version" => summary.terraform_version = splitter.read_if_fits()?,

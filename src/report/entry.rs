@@ -2,9 +2,17 @@
 
 use foldhash::HashMap;
 
+use super::context::{Context, contexts, is_in_element};
 use super::section::Section;
+use super::text::Text;
+use crate::diff::Change;
 use crate::error::Result;
-use crate::row::{Resource, Row, RowKind};
+use crate::json::{Parser, Value};
+use crate::row::{Action, Masked, Resource, Row, RowKind};
+
+/// The attributes by which people know a resource, the best first.
+pub const NAMING_KEYS: [&str; 6] =
+    ["identifier", "name", "cluster_identifier", "replication_group_id", "function_name", "bucket"];
 
 /// The names and values of the fields that another tool has added to a row.
 pub type Extras = Vec<(String, String)>;
@@ -18,11 +26,22 @@ pub struct Entry {
     pub extras: Extras,
     /// Those of each attribute, if it came as attribute rows.
     attribute_extras: Vec<Extras>,
+    pub contexts: Vec<Context>,
+    /// What the rest of its plan tells of it.
+    pub remarks: Vec<Text>,
+    /// Within a section, the lower ranks come first.
+    pub rank: usize,
 }
 
 impl Entry {
     pub fn read(row: &Row<'_>) -> Result<Entry> {
-        let resource = Resource::of_row(row, "the view")?;
+        let mut resource = Resource::of_row(row, "the view")?;
+        // An output has no write-only value. Terraform marks both sides of one that gains or loses its mark.
+        for attribute in resource.attributes.iter_mut().filter(|it| it.change == Change::Invisible)
+        {
+            attribute.change =
+                if resource.mode == "output" { Change::Sensitivity } else { Change::Invisible };
+        }
         let is_standard = |name: &&str| {
             [RowKind::Resource, RowKind::Attribute].iter().any(|kind| kind.fields().contains(name))
         };
@@ -34,7 +53,76 @@ impl Entry {
         let is_attribute = row.get("path").is_some_and(|path| !path.is_null());
         let (extras, attribute_extras) =
             if is_attribute { (Vec::new(), vec![extras]) } else { (extras, Vec::new()) };
-        Ok(Entry { section: Section::of(&resource), stack: 0, resource, extras, attribute_extras })
+        let (section, contexts, remarks) = (Section::of(&resource), Vec::new(), Vec::new());
+        Ok(Entry {
+            resource,
+            section,
+            stack: 0,
+            extras,
+            attribute_extras,
+            contexts,
+            remarks,
+            rank: usize::MAX,
+        })
+    }
+
+    pub fn needs_context(&self) -> bool {
+        let Resource { action, attributes, .. } = &self.resource;
+        *action == Action::Replace
+            || *action == Action::Update && attributes.iter().any(is_in_element)
+    }
+
+    /// Takes its name, and the context of its changes, from the masked JSON of its old and its new object.
+    pub fn study(&mut self, [old, new]: [&str; 2]) {
+        Parser::with(|old_parser| {
+            Parser::with(|new_parser| {
+                if let (Ok(old), Ok(new)) = (old_parser.parse_text(old), new_parser.parse_text(new))
+                {
+                    self.study_objects([old.root(), new.root()]);
+                }
+            });
+        });
+    }
+
+    fn study_objects(&mut self, [old, new]: [Value<'_>; 2]) {
+        if self.needs_context() {
+            self.contexts = contexts(
+                &self.resource.attributes,
+                [old, new],
+                self.resource.action == Action::Replace,
+            );
+        }
+        let names = NAMING_KEYS
+            .into_iter()
+            .flat_map(|key| [new, old].map(|object| object.get(key)?.as_str()));
+        let mut names = names.flatten().filter(|name| !name.is_empty()).map(Masked::of_masked_text);
+        if let Some(name) = names.find(|name| *name != Masked::UNKNOWN) {
+            self.resource.resource_name = name;
+        }
+    }
+
+    /// The name that it loses, if it gets another.
+    pub fn old_name(&self) -> Option<&Masked> {
+        let Resource { attributes, resource_name, .. } = &self.resource;
+        let mut renamed = attributes
+            .iter()
+            .filter(|it| it.change == Change::Modified && it.after == *resource_name);
+        renamed.find(|it| NAMING_KEYS.contains(&it.path.as_str())).map(|it| &it.before)
+    }
+
+    /// Whether it has rows of the old plan, and of the new one, if it comes from tfplan-diff.
+    pub fn plans(&self) -> Option<[bool; 2]> {
+        let fields = self.attribute_extras.iter().chain([&self.extras]).flatten();
+        let has =
+            |status: &str| fields.clone().any(|(name, value)| name == "status" && value == status);
+        Some(["only-old", "only-new"].map(has)).filter(|sides| sides.contains(&true))
+    }
+
+    /// The sections that count it: its own, and that of imports if it is imported besides.
+    pub fn counted_in(&self) -> impl Iterator<Item = Section> {
+        let is_also_import =
+            self.resource.importing && matches!(self.section, Section::Update | Section::Replace);
+        [self.section].into_iter().chain(is_also_import.then_some(Section::Import))
     }
 
     pub fn extras_of(&self, attribute: usize) -> &[(String, String)] {

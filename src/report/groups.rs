@@ -2,38 +2,41 @@
 
 use std::hash::Hash;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::entry::Entry;
-use super::facts::{Fact, Form, Line, facts, lines};
+use super::facts::facts;
+use super::lines::{Fact, Form, Line, lines};
 use super::model::Report;
-use super::section::{Section, sign};
+use super::section::{Danger, Section, sign};
 use super::text::{Text, Tone};
-use super::wording::{explanation, extras, identity};
+use super::wording::{explanation, extras, identity, repeated};
 use crate::row::Action;
 
-/// Fewer resources than this, with different values, are easier to read one by one.
+/// Fewer resources than this, with different values or in different stacks, are easier to read one by one.
 const FEWEST_SIMILAR: usize = 3;
+/// How many stacks are named for a repeated change: for one that destroys, and for any other.
+const NAMED_STACKS: [usize; 2] = [50, 8];
 
-pub struct Group<'a> {
+pub struct Group {
     pub sign: char,
-    /// Such as "30 resources: tags.env". Empty for a group of one.
-    heading: Text,
+    /// Its only member, or words such as "30 resources: tags.env".
+    pub heading: Text,
     pub explanation: Text,
     /// What holds for every member.
     pub lines: Vec<Line>,
-    /// Each with what holds for it alone.
-    pub members: Vec<(&'a Entry, Vec<Line>)>,
+    /// Empty if the heading says it all.
+    pub members: Vec<Member>,
+    /// How many entries it stands for.
+    pub size: usize,
 }
 
-impl<'a> Group<'a> {
-    /// Its heading, and the members to list under that. A group of one is headed by its member.
-    pub fn outline(&self, report: &Report) -> (Text, &[(&'a Entry, Vec<Line>)]) {
-        match self.members.as_slice() {
-            [(only, _)] => (identity(report, only, Tone::Strong), &[]),
-            members => (self.heading.clone(), members),
-        }
-    }
+/// One resource of a group, or one address with the same change in several stacks.
+pub struct Member {
+    pub name: Text,
+    /// What holds for it alone.
+    pub lines: Vec<Line>,
+    pub size: usize,
 }
 
 struct Description<'a> {
@@ -45,106 +48,132 @@ struct Description<'a> {
 
 /// First those with the very same change; then, of the rest, those of one type in which the same
 /// attributes change. Groups come in the order of their first members.
-pub fn groups(entries: &[Entry], full: bool) -> Vec<Group<'_>> {
-    let description = entries.iter().enumerate().map(|(place, entry)| {
+pub fn groups(report: &Report, entries: &[Entry]) -> Vec<Group> {
+    let full = report.scope.full;
+    let all = entries.iter().enumerate().map(|(place, entry)| {
         let explanation = explanation(&entry.resource).then("; ", extras(&entry.extras));
         Description { place, entry, explanation, facts: facts(entry, full) }
     });
-    let description: Vec<Description<'_>> = description.collect();
-    let same = numbered(description.iter().map(|description| {
-        let resource = &description.entry.resource;
+    let all: Vec<Description<'_>> = all.collect();
+    let same = gather(&all, |it| {
+        let resource = &it.entry.resource;
         let resource_type =
             resource.resource_type.as_ref().filter(|_| resource.action != Action::Update);
-        let alone = (description.entry.section == Section::Outputs).then_some(description.place);
-        (resource.action, &description.explanation, &description.facts, resource_type, alone)
-    }));
-    let (mut sets, rest): (Vec<_>, Vec<_>) =
-        gather(description, &same).into_iter().partition(|set| set.len() > 1);
+        let output = (it.entry.section == Section::Outputs).then_some(&resource.address);
+        let alone = it.entry.section.compares_plans().then_some(it.place);
+        (resource.action, &it.explanation, &it.facts, resource_type, output, alone)
+    });
+    let (mut sets, rest): (Vec<_>, Vec<_>) = same.into_iter().partition(|set| set.len() > 1);
 
-    let rest: Vec<Description<'_>> = rest.into_iter().flatten().collect();
-    let similar = numbered(rest.iter().map(|description| {
-        let resource = &description.entry.resource;
-        let shape: Vec<_> =
-            description.facts.iter().map(|fact| (fact.form, fact.sign, fact.path)).collect();
-        let stands_alone =
-            full || description.entry.has_extras() || description.entry.section == Section::Outputs;
-        let alone = stands_alone.then_some(description.place);
-        (resource.action, &description.explanation, shape, &resource.resource_type, alone)
-    }));
-    for set in gather(rest, &similar) {
+    let similar = gather(rest.into_iter().flatten(), |it| {
+        let resource = &it.entry.resource;
+        let shape: Vec<_> = it.facts.iter().map(|fact| (fact.form, fact.sign, fact.path)).collect();
+        let stands_alone = full || it.entry.has_extras() || it.entry.section == Section::Outputs;
+        (
+            resource.action,
+            &it.explanation,
+            shape,
+            &resource.resource_type,
+            stands_alone.then_some(it.place),
+        )
+    });
+    for set in similar {
         if set.len() >= FEWEST_SIMILAR && has_in_common(&set) {
             sets.push(set);
         } else {
             sets.extend(set.into_iter().map(|description| vec![description]));
         }
     }
-    sets.sort_by_key(|set| set.first().map(|description| description.place));
-    sets.into_iter().filter_map(group).collect()
+    sets.sort_by_key(|set| set[0].place);
+    sets.iter().map(|set| group(report, set)).collect()
 }
 
-/// Gives equal keys the same number, counting from 0.
-fn numbered<Key: Hash + Eq>(keys: impl Iterator<Item = Key>) -> Vec<usize> {
-    let mut numbers = HashMap::default();
-    let number = |key| {
-        let next = numbers.len();
-        *numbers.entry(key).or_insert(next)
-    };
-    keys.map(number).collect()
-}
+type Set<'s, 'a> = [&'s Description<'a>];
 
-fn gather<'a>(all: Vec<Description<'a>>, numbers: &[usize]) -> Vec<Vec<Description<'a>>> {
-    let mut sets = Vec::new();
-    sets.resize_with(numbers.iter().max().map_or(0, |last| last + 1), Vec::new);
-    all.into_iter().zip(numbers).for_each(|(description, &number)| sets[number].push(description));
+/// The descriptions with equal keys together, in the order of their first ones. No set is empty.
+fn gather<'s, 'a, Key: Hash + Eq>(
+    all: impl IntoIterator<Item = &'s Description<'a>>,
+    key: impl Fn(&'s Description<'a>) -> Key,
+) -> Vec<Vec<&'s Description<'a>>> {
+    let (mut sets, mut places) = (Vec::<Vec<_>>::new(), HashMap::default());
+    for description in all {
+        let place = *places.entry(key(description)).or_insert(sets.len());
+        sets.resize_with(sets.len().max(place + 1), Vec::new);
+        sets[place].push(description);
+    }
     sets
 }
 
 /// Whether there is anything to say of them all, besides noise.
-fn has_in_common(set: &[Description<'_>]) -> bool {
-    set.first().is_some_and(|first| {
-        let mut facts = first.facts.iter().zip(shared(set));
-        !first.explanation.is_empty()
-            || facts.any(|(fact, shared)| shared && !matches!(fact.form, Form::Named(_)))
-    })
+fn has_in_common(set: &Set<'_, '_>) -> bool {
+    let mut facts = set[0].facts.iter().zip(shared(set));
+    !set[0].explanation.is_empty()
+        || is_repeated(set)
+        || facts
+            .any(|(fact, shared)| shared && !matches!(fact.form, Form::Named(_) | Form::Context))
+}
+
+/// Whether they are one address in several stacks, once in each.
+fn is_repeated(set: &Set<'_, '_>) -> bool {
+    let mut stacks = HashSet::default();
+    set.len() >= FEWEST_SIMILAR
+        && set.iter().all(|it| {
+            it.entry.resource.address == set[0].entry.resource.address
+                && stacks.insert(it.entry.stack)
+        })
 }
 
 /// For each fact of the first, whether all the others have it too.
-fn shared(set: &[Description<'_>]) -> Vec<bool> {
-    let facts = set.iter().take(1).flat_map(|first| &first.facts).enumerate();
-    facts
-        .map(|(place, fact)| {
-            set.iter().all(|description| description.facts.get(place) == Some(fact))
-        })
-        .collect()
+fn shared(set: &Set<'_, '_>) -> Vec<bool> {
+    let facts = set[0].facts.iter().enumerate();
+    facts.map(|(place, fact)| set[1..].iter().all(|it| it.facts.get(place) == Some(fact))).collect()
 }
 
-fn group(set: Vec<Description<'_>>) -> Option<Group<'_>> {
-    let first = set.first()?;
-    let shared = shared(&set);
+fn group(report: &Report, set: &Set<'_, '_>) -> Group {
+    let (first, shared) = (set[0], shared(set));
     let lines_of = |description: &Description<'_>, wanted: bool| {
         let facts = description.facts.iter().zip(&shared).filter(|&(_, &shared)| shared == wanted);
         lines(&facts.map(|(fact, _)| fact).collect::<Vec<_>>())
     };
-    Some(Group {
+    let name = |set: &Set<'_, '_>, tone: Tone, most_stacks: usize| match set {
+        [only] => identity(report, only.entry, tone),
+        _ => {
+            repeated(report, &set.iter().map(|it| it.entry).collect::<Vec<_>>(), tone, most_stacks)
+        }
+    };
+    let most_stacks = NAMED_STACKS[usize::from(first.entry.section.danger() != Danger::High)];
+    let mut members = Vec::new();
+    for alike in gather(set.iter().copied(), |it| (&it.entry.resource.address, &it.facts)) {
+        let size = if !report.scope.full && is_repeated(&alike) { alike.len() } else { 1 };
+        members.extend(alike.chunks(size).map(<[_]>::to_vec));
+    }
+    let heading = match members.len() {
+        1 => name(&members.remove(0), Tone::Strong, most_stacks),
+        _ if is_repeated(set) => name(set, Tone::Strong, 0),
+        _ => heading(set),
+    };
+    let member = |alike: &Vec<&Description<'_>>| Member {
+        name: name(alike, Tone::Plain, most_stacks),
+        lines: lines_of(alike[0], false),
+        size: alike.len(),
+    };
+    Group {
         sign: sign(first.entry.resource.action),
-        heading: if set.len() > 1 { heading(first, &set) } else { Text::default() },
+        heading,
         explanation: first.explanation.clone(),
         lines: lines_of(first, true),
-        members: set
-            .iter()
-            .map(|description| (description.entry, lines_of(description, false)))
-            .collect(),
-    })
+        members: members.iter().map(member).collect(),
+        size: set.len(),
+    }
 }
 
 /// The paths that an update changes, and the type if they all have one.
-fn heading(first: &Description<'_>, set: &[Description<'_>]) -> Text {
-    let resource = &first.entry.resource;
-    let is_of_type = |description: &Description<'_>| {
-        description.entry.resource.resource_type == resource.resource_type
-    };
-    let shared_type = resource.resource_type.as_deref().filter(|_| set.iter().all(is_of_type));
-    let changed = first.facts.iter().filter(|fact| {
+fn heading(set: &Set<'_, '_>) -> Text {
+    let resource = &set[0].entry.resource;
+    let is_of_one_type =
+        set.iter().all(|it| it.entry.resource.resource_type == resource.resource_type);
+    let shared_type = resource.resource_type.as_deref().filter(|_| is_of_one_type);
+    let changed = set[0].facts.iter().filter(|fact| {
         resource.action == Action::Update && fact.form <= Form::Leaf && !fact.path.is_empty()
     });
     let mut paths: Vec<&str> = changed.map(Fact::subject).collect();

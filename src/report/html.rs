@@ -5,14 +5,15 @@
 use serde_json::{Value, json};
 
 use super::entry::Entry;
-use super::line_diff::line_diff;
+use super::facts::{context_words, marked_values};
+use super::line_diff::{DiffLine, line_diff, slight_difference};
 use super::model::Report;
 use super::notices::notices;
+use super::stacks::worst_first;
 use super::text::{Text, Tone};
 use super::wording::explanation;
 use crate::json::{push_list, push_string};
-use crate::row::Cell;
-use crate::row::Masked;
+use crate::row::{Attribute, Cell, Masked};
 
 const PAGE: &str = include_str!("page/report.html");
 const STYLE: &str = include_str!("page/report.css");
@@ -23,7 +24,10 @@ const SCRIPT: &str = concat!(
     include_str!("page/tables.js"),
     include_str!("page/grid.js"),
     include_str!("page/charts.js"),
+    include_str!("page/stacks.js"),
     include_str!("page/detail.js"),
+    include_str!("page/print.js"),
+    include_str!("page/choices.js"),
     include_str!("page/main.js"),
 );
 const LIST: [char; 2] = ['[', ']'];
@@ -32,7 +36,9 @@ pub fn html(report: &Report) -> String {
     let page = PAGE.replace("/* style */", STYLE).replace("/* script */", SCRIPT);
     let (start, end) = page.split_once("/* data */").unwrap_or_default();
     let mut data = format!(r#"{{"overview":{},"entries":"#, overview(report));
-    push_list(&mut data, LIST, &report.entries, push_entry);
+    push_list(&mut data, LIST, &report.entries, |out, entry| {
+        push_entry(out, entry, report.scope.full)
+    });
     // In JSON a `<` can only be inside a string, and without one nothing can end the script.
     [start, &data.replace('<', "\\u003c"), "}", end].concat()
 }
@@ -52,7 +58,7 @@ fn overview(report: &Report) -> Value {
             Tone::Yellow => "yellow",
             Tone::Green => "green",
             Tone::Cyan => "cyan",
-            Tone::Plain | Tone::Strong | Tone::Faint => "grey",
+            _ => "grey",
         };
         json!({ "section": section.as_str(), "heading": section.heading(), "tone": tone, "count": count })
     });
@@ -61,6 +67,7 @@ fn overview(report: &Report) -> Value {
         json!({
             "name": stack.name,
             "file": stack.file,
+            "remark": stack.remark(),
             "version": plan.map(|plan| &plan.terraform_version),
             "time": plan.map(|plan| &plan.timestamp),
         })
@@ -69,6 +76,9 @@ fn overview(report: &Report) -> Value {
         "title": report.title(),
         "selectors": report.scope.selectors,
         "summary": report.summary_line(),
+        "summaryNote": report.summary_note(),
+        "onlyStack": report.only_stack(),
+        "worstFirst": worst_first(&report.stacks),
         "notices": notices.collect::<Value>(),
         "tiles": tiles.collect::<Value>(),
         "stacks": stacks.collect::<Value>(),
@@ -76,9 +86,10 @@ fn overview(report: &Report) -> Value {
 }
 
 /// Entries are arrays, and written directly, since there may be a great many.
-fn push_entry(out: &mut String, entry: &Entry) {
+fn push_entry(out: &mut String, entry: &Entry, full: bool) {
     let resource = &entry.resource;
-    let why = explanation(resource).plain();
+    let why =
+        Text::join("; ", entry.remarks.iter().cloned().chain([explanation(resource)])).plain();
     out.push('[');
     for cell in [
         Cell::Count(entry.stack as u64),
@@ -88,16 +99,32 @@ fn push_entry(out: &mut String, entry: &Entry) {
         Cell::optional(&resource.module),
         Cell::optional(&resource.resource_type),
         Cell::Text(&why),
+        Cell::flag(entry.counted_in().count() > 1),
     ] {
         cell.push_json(out);
         out.push(',');
     }
-    for value in
-        [&resource.resource_name, &resource.resource_group, &resource.location, &resource.id]
-    {
+    for value in [
+        &resource.resource_name,
+        entry.old_name().unwrap_or(&Masked::NULL),
+        &resource.resource_group,
+        &resource.location,
+        &resource.id,
+    ] {
         push_value(out, value);
     }
     push_extras(out, &entry.extras);
+    out.push(',');
+    let contexts = entry
+        .contexts
+        .iter()
+        .map(|it| (it, context_words(it, full)))
+        .filter(|(_, words)| !words.is_empty());
+    push_list(out, LIST, contexts, |out, (context, words)| {
+        // The context of the resource itself belongs to none of its attributes.
+        let covered = if context.path.is_empty() { 0..0 } else { context.attributes.clone() };
+        out.push_str(&json!([covered.start, covered.end, words.plain()]).to_string());
+    });
     out.push(',');
     push_list(out, LIST, resource.attributes.iter().enumerate(), |out, (place, attribute)| {
         out.push('[');
@@ -106,15 +133,25 @@ fn push_entry(out: &mut String, entry: &Entry) {
         push_value(out, &attribute.before);
         push_value(out, &attribute.after);
         out.push(if attribute.forces_replacement { '1' } else { '0' });
-        let (extras, diff) = (entry.extras_of(place), line_diff(attribute));
-        if !extras.is_empty() || !diff.is_empty() {
+        let (extras, (remark, diff)) = (entry.extras_of(place), compared(attribute, full));
+        if !extras.is_empty() || !diff.is_empty() || remark.is_some() {
             out.push(',');
             push_extras(out, extras);
-            out.extend([",", &json!(diff).to_string()]);
+            let diff: Value = diff.iter().map(|line| json!([line.sign, line.parts])).collect();
+            out.extend([",", &diff.to_string(), ",", &json!(remark).to_string()]);
         }
         out.push(']');
     });
     out.push(']');
+}
+
+/// The words for a difference in case or layout, and the lines to show in place of the two values.
+fn compared(attribute: &Attribute, full: bool) -> (Option<String>, Vec<DiffLine>) {
+    let slight = || slight_difference(attribute).map(str::to_owned);
+    match line_diff(attribute, full) {
+        Some(diff) => (diff.remark.or_else(slight), diff.lines),
+        None => (slight(), marked_values(attribute).map(Vec::from).unwrap_or_default()),
+    }
 }
 
 /// A string or null as it is, and all else as its JSON in an array, lest a number lose digits.

@@ -4,13 +4,12 @@
 //! rank and the first few of the next, and a binary search finds the most that fits. So markup is
 //! never cut, only left unwritten.
 
-use super::facts::Line;
 use super::groups::{Group, groups};
+use super::lines::Line;
 use super::model::Report;
 use super::notices::{Level, Notice, notices};
 use super::section::{Danger, Section};
 use super::text::{GLUE, Text, Tone, clip, counted, quoted};
-use super::wording::identity;
 use super::wrap::wrap;
 use crate::error::{Result, usage};
 
@@ -20,7 +19,6 @@ const CODE_WIDTH: usize = 104;
 const OPEN_MEMBERS: usize = 5;
 /// How much of a list keeps its rank. The rest must not crowd out what follows.
 const FIRST_DETAILS: usize = 5;
-const FIRST_STACKS: usize = 30;
 const FIRST_LINES: usize = 40;
 
 /// What is kept longest comes first.
@@ -50,8 +48,7 @@ const RANKS: [Rank; 8] = [
 
 pub fn markdown(report: &Report, max_bytes: usize) -> Result<String> {
     let notices = notices(report);
-    let sections =
-        report.sections().map(|(section, all)| (section, groups(all, report.scope.full)));
+    let sections = report.sections().map(|(section, all)| (section, groups(report, all)));
     let sections: Vec<_> = sections.collect();
     let write = |rank: Rank, quota: usize| {
         let (out, left_out) = (String::new(), Vec::new());
@@ -103,12 +100,16 @@ impl Draft<'_> {
             .count()
     }
 
-    fn write(mut self, notices: &[Notice], sections: &[(Section, Vec<Group<'_>>)]) -> String {
+    fn write(mut self, notices: &[Notice], sections: &[(Section, Vec<Group>)]) -> String {
         let title = quoted(Tone::Plain, &clip(self.report.title(), 200)).plain();
         self.out += &format!("## {}\n\n", escaped(&title));
         notices.iter().for_each(|notice| self.notice(notice));
+        if let Some(name) = self.report.only_stack() {
+            self.out += &format!("Stack: {}\n\n", prose(&quoted(Tone::Plain, &clip(name, 200))));
+        }
         if let Some(line) = self.report.summary_line() {
-            self.out += &format!("**{line}**\n\n");
+            let note = self.report.summary_note().map(|note| format!(" {note}"));
+            self.out += &format!("**{line}**{}\n\n", note.unwrap_or_default());
         }
         self.totals();
         sections.iter().for_each(|(section, groups)| self.section(*section, groups));
@@ -151,18 +152,26 @@ impl Draft<'_> {
         let labels = tiles.keys().map(|section| format!("{} {}", dot(*section), section.as_str()));
         self.out += &row(many("Stack"), labels.collect());
         self.out += &row(many(":--"), vec![":-:".to_owned(); tiles.len()]);
-        let mut stacks: Vec<_> = report.stacks.iter().filter(|_| report.stacks.len() > 1).collect();
-        stacks.sort_by_key(|stack| {
-            stack.counts.keys().next().map_or(Danger::Low, |worst| worst.danger())
-        });
-        let shown = self.admits_of(stacks.len(), FIRST_STACKS, Rank::Overview);
-        for stack in stacks.iter().take(shown) {
+        let ((stacks, quiet), start, mut shown) = (report.stack_table(), self.out.len(), 0);
+        for stack in &stacks {
+            // The table may take half of the room before it gives way to the changes themselves.
+            if !self.admits(if self.out.len() - start < self.max_bytes / 2 {
+                Rank::Overview
+            } else {
+                Rank::Rest
+            }) {
+                break;
+            }
             let remark = stack.remark().map(|remark| Text::new(Tone::Plain, format!("({remark})")));
             let name = quoted(Tone::Plain, &stack.name).then(" ", remark.unwrap_or_default());
             let counts =
                 tiles.keys().map(|section| stack.counts.get(section).map(usize::to_string));
             let name = prose(&name).replace('|', "\\|");
             self.out += &row(Some(&name), counts.map(Option::unwrap_or_default).collect());
+            shown += 1;
+        }
+        if let Some(words) = quiet {
+            self.out += &row(Some(&words), vec![String::new(); tiles.len()]);
         }
         if shown < stacks.len() {
             self.left_out.push(format!("{} of the table", counted(stacks.len() - shown, "stack")));
@@ -172,9 +181,9 @@ impl Draft<'_> {
         self.out.push('\n');
     }
 
-    fn section(&mut self, section: Section, groups: &[Group<'_>]) {
+    fn section(&mut self, section: Section, groups: &[Group]) {
         let (danger, heading) = (section.danger(), section.heading());
-        let all: usize = groups.iter().map(|group| group.members.len()).sum();
+        let all: usize = groups.iter().map(|group| group.size).sum();
         let start = self.out.len();
         let is_first = self.report.entries.first().is_some_and(|entry| entry.section == section);
         let open = if is_first || danger != Danger::Low { " open" } else { "" };
@@ -185,13 +194,15 @@ impl Draft<'_> {
         let (mut listed, mut cut) = (0, 0);
         for group in groups {
             let shown = self.admits_of(
-                group.members.len(),
+                group.members.len().max(1),
                 usize::MAX,
                 Rank::Changes(danger, Depth::Addresses),
             );
             if shown > 0 {
-                listed += shown;
-                cut += self.group(group, shown, danger);
+                let size = group.size
+                    - group.members.iter().skip(shown).map(|member| member.size).sum::<usize>();
+                listed += size;
+                cut += self.group(group, shown, danger).unwrap_or(size);
             }
         }
         self.out += "</details>\n\n";
@@ -208,10 +219,11 @@ impl Draft<'_> {
         self.left_out.push(format!("{heading}: {lacks}"));
     }
 
-    /// Writes a group with its first members, and gives how many of those lack attributes.
-    fn group(&mut self, group: &Group<'_>, shown: usize, danger: Danger) -> usize {
-        let (heading, members) = group.outline(self.report);
-        self.out += &prose(&heading);
+    /// Writes a group with its first members, and gives how many of their entries lack attributes,
+    /// or `None` if they all do.
+    fn group(&mut self, group: &Group, shown: usize, danger: Danger) -> Option<usize> {
+        let members = &group.members;
+        self.out += &prose(&group.heading);
         if !group.explanation.is_empty() {
             self.out += &format!("\\\n{}", prose(&group.explanation));
         }
@@ -222,9 +234,9 @@ impl Draft<'_> {
             self.out += "<details><summary>Which resources</summary>\n\n";
         }
         let mut cut = 0;
-        for (member, lines) in members.iter().take(shown) {
-            self.out += &format!("- {}\n", prose(&identity(self.report, member, Tone::Plain)));
-            cut += usize::from(!self.code(lines, "  ", danger));
+        for member in members.iter().take(shown) {
+            self.out += &format!("- {}\n", prose(&member.name));
+            cut += if self.code(&member.lines, "  ", danger) { 0 } else { member.size };
         }
         if let more @ 1.. = members.len().saturating_sub(shown) {
             self.out += &format!("- {more} left out\n");
@@ -235,7 +247,7 @@ impl Draft<'_> {
         if folds {
             self.out += "</details>\n\n";
         }
-        if is_whole { cut } else { shown }
+        is_whole.then_some(cut)
     }
 
     /// Writes lines as a `diff` block, and tells whether it wrote them all.

@@ -1,20 +1,31 @@
 //! Reports for people: one model, and its renderers for a terminal, Markdown and HTML.
 
+mod causes;
+mod changed_parts;
+mod collector;
+mod context;
 mod entry;
 mod facts;
+mod folded;
 mod groups;
 mod html;
 mod line_diff;
+mod lines;
 mod markdown;
 mod model;
 mod notices;
+mod policy;
+mod remarks;
+mod risk;
 mod section;
+mod stacks;
 mod terminal;
 mod text;
 mod wording;
 mod wrap;
 
+pub use collector::Collector;
 pub use html::html;
 pub use markdown::markdown;
-pub use model::{Collector, Report, Scope};
+pub use model::{Report, Scope};
 pub use terminal::{Screen, terminal};

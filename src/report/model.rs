@@ -2,69 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
+use super::causes::explain_cascades;
+use super::collector::Collector;
 use super::entry::{self, Entry};
+use super::remarks::{is_blank_drift, list_as_differences, point_out_renames, rank_relevant_drift};
 use super::section::Section;
-use crate::error::{Code, Error, Result, display_name};
-use crate::plan::Item;
-use crate::row::{Action, Counts, Row, RowKind, Source, Summary};
+use super::stacks::{self, Stack};
+use crate::error::{Error, display_name};
+use crate::row::{Action, Counts, Source, Summary};
 use crate::rules::Finding;
-use crate::select::Selector;
 
-/// What has been read. Each worker gathers a batch, and the batches are added up in order.
-#[derive(Default)]
-pub struct Collector {
-    entries: Vec<Entry>,
-    pub plans: Vec<Summary>,
-    /// Some of the input was rows, which may be any part of a plan.
-    has_rows: bool,
-    /// How many rows went as noise.
-    ignored: u64,
-}
-
-impl Collector {
-    /// Contents what `selector` leaves of an item, and shows each row of that to `also`.
-    pub fn sift(
-        &mut self,
-        item: Item<'_>,
-        selector: &Selector,
-        mut also: impl FnMut(&Row<'_>) -> Result<()>,
-    ) -> Result<()> {
-        if let Item::Rows(rows) = &item {
-            self.has_rows = true;
-            match rows.first().and_then(|row| Some((row, row.kind()?))) {
-                None | Some((_, RowKind::Resource | RowKind::Attribute)) => {}
-                Some((row, RowKind::Summary)) => {
-                    self.plans.push(Summary::of_row(row, "the view")?);
-                    return also(row);
-                }
-                Some((_, kind)) => return Err(cannot_show(kind)),
-            }
-        }
-        self.ignored += selector.sift(item, true, |row| {
-            self.entries.push(Entry::read(row)?);
-            also(row)
-        })?;
-        Ok(())
-    }
-
-    pub fn add(&mut self, mut more: Collector) {
-        self.entries.append(&mut more.entries);
-        self.plans.append(&mut more.plans);
-        self.has_rows |= more.has_rows;
-        self.ignored += more.ignored;
-    }
-}
-
-fn cannot_show(kind: RowKind) -> Error {
-    let message = format!(
-        "the view shows changes, and rows of kind {} are not changes. Give a plan, or rows of kind \
-         resource or attribute. For a table of these, use `tfplan-filter --format csv`",
-        kind.as_str()
-    );
-    Error::new(Code::WrongInput, message)
-}
+/// More stacks than this with nothing to show are only counted.
+const QUIET_STACKS: usize = 5;
 
 /// What the run that makes a report asked for, and what went wrong in it.
 pub struct Scope {
@@ -80,81 +29,83 @@ pub struct Scope {
     pub findings: Option<Vec<Finding>>,
 }
 
-/// One plan, or the rows that came from one.
-pub struct Stack {
-    pub name: String,
-    pub file: String,
-    document: u64,
-    pub plan: Option<Summary>,
-    /// Its input broke off, so it may have more changes than it lists.
-    is_cut: bool,
-    /// Of the entries shown.
-    pub counts: BTreeMap<Section, usize>,
-}
-
-impl Stack {
-    /// What its counts do not tell.
-    pub fn remark(&self) -> Option<&'static str> {
-        match &self.plan {
-            Some(plan) if plan.has_errored() => Some("planning failed"),
-            Some(plan) if plan.complete == Some(false) => Some("incomplete"),
-            Some(plan) if !plan.has_changes => Some("no changes"),
-            _ => self.is_cut.then_some("not read to the end"),
-        }
-    }
-}
-
 pub struct Report {
     pub(super) scope: Scope,
     pub(super) stacks: Vec<Stack>,
-    /// By section, deletes first, and otherwise in the order of the input.
+    /// By section, then by rank, deletes first, and otherwise in the order of the input.
     pub(super) entries: Vec<Entry>,
     pub(super) has_rows: bool,
     pub(super) ignored: u64,
+    /// How many destroys look like renames.
+    pub(super) renames: usize,
+    /// How many resources are left out because their drift is only blank.
+    pub(super) blank_drift: usize,
+    /// How many have drift that the planned changes read from.
+    pub(super) relevant_drift: usize,
 }
 
 impl Report {
     pub fn new(collector: Collector, scope: Scope) -> Report {
-        let Collector { entries, plans, has_rows, ignored } = collector;
+        let Collector { entries, candidates, plans, has_rows, ignored } = collector;
         let mut entries = entry::merge(entries);
-        let mut places: HashMap<(&str, u64), usize> = HashMap::default();
-        let mut stacks = Vec::new();
-        let stack = |file: &str, document: u64, name: Option<&str>, plan: Option<Summary>| {
-            let is_cut =
-                plan.is_none() && scope.failures.iter().any(|error| error.file() == Some(file));
-            Stack {
-                name: display_name(name.unwrap_or(file)).to_owned(),
-                document,
-                file: file.to_owned(),
-                plan,
-                is_cut,
-                counts: BTreeMap::new(),
-            }
-        };
-        for plan in &plans {
-            places.insert((&plan.file, plan.document), stacks.len());
-            stacks.push(stack(&plan.file, plan.document, Some(&plan.stack), Some(plan.clone())));
+        let blank_drift =
+            entries.extract_if(.., |entry| !scope.full && is_blank_drift(entry)).count();
+        list_as_differences(&mut entries);
+        let relevant_drift = rank_relevant_drift(&mut entries, &plans);
+        let renames = point_out_renames(&mut entries, &candidates);
+        let stacks = stacks::gather(
+            plans,
+            &mut entries,
+            &scope.failures,
+            scope.findings.as_deref().unwrap_or_default(),
+        );
+        explain_cascades(&mut entries);
+        entries.sort_by_cached_key(|entry| {
+            (
+                entry.section,
+                entry.rank,
+                entry.resource.action != Action::Delete && !entry.section.compares_plans(),
+            )
+        });
+        Report { scope, stacks, entries, has_rows, ignored, renames, blank_drift, relevant_drift }
+    }
+
+    /// The name of its one stack, unless that says nothing.
+    pub(super) fn only_stack(&self) -> Option<&str> {
+        let [stack] = &self.stacks[..] else { return None };
+        Some(stack.name.as_str())
+            .filter(|name| ![".", display_name("-")].contains(name) && !self.compares_states())
+    }
+
+    /// The rows of the table of stacks, worst first, and the words for the stacks that it leaves out.
+    pub(super) fn stack_table(&self) -> (Vec<&Stack>, Option<String>) {
+        let places =
+            stacks::worst_first(&self.stacks).into_iter().filter(|_| self.stacks.len() > 1);
+        let mut rows: Vec<&Stack> = places.map(|place| &self.stacks[place]).collect();
+        let quiet = rows.iter().filter(|stack| stack.is_quiet()).count();
+        if self.scope.full || quiet <= QUIET_STACKS {
+            return (rows, None);
         }
-        for Entry { resource, section, stack: place, .. } in &mut entries {
-            *place = *places.entry((&resource.file, resource.document)).or_insert_with(|| {
-                stacks.push(stack(
-                    &resource.file,
-                    resource.document,
-                    resource.stack.as_deref(),
-                    None,
-                ));
-                stacks.len() - 1
-            });
-            *stacks[*place].counts.entry(*section).or_default() += 1;
-        }
-        tell_apart(&mut stacks);
-        entries.sort_by_key(|entry| (entry.section, entry.resource.action != Action::Delete));
-        Report { scope, stacks, entries, has_rows, ignored }
+        let left_out = rows.split_off(rows.len() - quiet);
+        let has_changes =
+            left_out.iter().flat_map(|stack| &stack.plan).any(|plan| plan.has_changes);
+        (
+            rows,
+            Some(format!(
+                "{quiet} stacks with {}",
+                if has_changes { "nothing to show" } else { "no changes" }
+            )),
+        )
+    }
+
+    pub(super) fn compares_plans(&self) -> bool {
+        self.entries.first().is_some_and(|entry| entry.section.compares_plans())
     }
 
     pub(super) fn title(&self) -> &str {
         self.scope.title.as_deref().unwrap_or(match self.stacks.len() {
             _ if self.compares_states() => "Changes between two states",
+            _ if self.compares_plans() => "Differences between two plans",
             _ if self.has_rows => "Terraform changes",
             0 | 1 => "Terraform plan",
             _ => "Terraform plans",
@@ -192,6 +143,13 @@ impl Report {
         ))
     }
 
+    /// Why the summary line has larger numbers than the tiles, if it has.
+    pub(super) fn summary_note(&self) -> Option<&'static str> {
+        let has_replacements = self.entries.iter().any(|entry| entry.section == Section::Replace);
+        (has_replacements && self.summary_line().is_some())
+            .then_some("Each replacement counts as one to add and one to destroy.")
+    }
+
     /// The sections that have entries.
     pub(super) fn sections(&self) -> impl Iterator<Item = (Section, &[Entry])> {
         let runs = self.entries.chunk_by(|a, b| a.section == b.section);
@@ -205,20 +163,9 @@ impl Report {
             let main = [Section::Delete, Section::Replace, Section::Update, Section::Create];
             tiles.extend(main.map(|section| (section, 0)));
         }
-        tiles.extend(self.sections().map(|(section, entries)| (section, entries.len())));
-        tiles
-    }
-}
-
-/// Where several plans are of one stack, names them by their files, and then by their numbers too.
-fn tell_apart(stacks: &mut [Stack]) {
-    let renamings: [fn(&Stack) -> String; 2] =
-        [|it| display_name(&it.file).to_owned(), |it| format!("{} #{}", it.name, it.document)];
-    for rename in renamings {
-        let mut uses: HashMap<String, usize> = HashMap::default();
-        stacks.iter().for_each(|stack| *uses.entry(stack.name.clone()).or_default() += 1);
-        for stack in stacks.iter_mut().filter(|stack| uses[&stack.name] > 1) {
-            stack.name = rename(stack);
+        for (&section, count) in self.stacks.iter().flat_map(|stack| &stack.counts) {
+            *tiles.entry(section).or_default() += count;
         }
+        tiles
     }
 }

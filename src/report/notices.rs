@@ -1,6 +1,7 @@
 //! What a reader must know before any change, the gravest first.
 
-use super::model::{Report, Stack};
+use super::model::Report;
+use super::stacks::Stack;
 use super::text::{Text, Tone, clip, counted, quoted};
 use crate::error::{Code, Error};
 use crate::row::{Counts, Summary};
@@ -37,7 +38,9 @@ pub fn notices(report: &Report) -> Vec<Notice> {
     all.of_findings();
     all.of_plans();
     all.of_checks();
+    all.of_renames();
     all.of_what_is_shown();
+    all.of_drift();
     all.list
 }
 
@@ -192,6 +195,28 @@ impl Notices<'_> {
         }
     }
 
+    fn of_renames(&mut self) {
+        let words = match self.report.renames {
+            0 => return,
+            1 => "1 destroy looks like a rename. ".to_owned(),
+            renames => format!("{renames} destroys look like renames. "),
+        };
+        let text = Text::new(Tone::Plain, words).quote(Tone::Strong, "tfplan-moved --format hcl");
+        let text = text.say(Tone::Plain, " writes the moved blocks that would keep the objects.");
+        self.list.push(Notice { level: Level::Note, text, details: Vec::new() });
+    }
+
+    fn of_drift(&mut self) {
+        if let resources @ 1.. = self.report.relevant_drift {
+            let resources = counted(resources, "resource");
+            self.note(format!("The drift of {resources} may be a cause of the planned changes. It is listed before any other drift."));
+        }
+        if let resources @ 1.. = self.report.blank_drift {
+            let resources = counted(resources, "resource");
+            self.note(format!("The drift of {resources} is only blank, such as null to an empty list. Add --full to list it."));
+        }
+    }
+
     fn of_what_is_shown(&mut self) {
         let report = self.report;
         let hides = !report.scope.reveals;
@@ -228,13 +253,17 @@ impl Notices<'_> {
         }
 
         if report.has_rows {
-            let whole = if report.compares_states() { "difference" } else { "plan" };
+            let whole = if report.compares_states() || report.compares_plans() {
+                "difference"
+            } else {
+                "plan"
+            };
             self.note(format!(
                 "This shows only the rows that it was given, which may not be the whole {whole}."
             ));
         } else if !has_plans && report.scope.failures.is_empty() {
-            let words =
-                "The input is empty: there are no rows, or the command before this one failed.";
+            let words = "The input is empty. After tfplan-diff, that means the plans are the same, \
+                         unless it printed an error. After another command, no row was left, or it failed.";
             self.add(Level::Warning, words, Vec::new());
         }
 

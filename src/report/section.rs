@@ -13,13 +13,16 @@ words! {
         Update = "update",
         Create = "create",
         Forget = "forget",
-        Import = "import only",
+        Import = "import",
         Move = "move only",
         Read = "read",
         Deferred = "deferred",
         Removed = "removed",
         Changed = "changed",
         Added = "added",
+        Differs = "differ",
+        OnlyOld = "only old",
+        OnlyNew = "only new",
         NoOp = "unchanged",
         Outputs = "outputs",
         Drift = "drift",
@@ -68,6 +71,9 @@ impl Section {
             Section::Removed => "Only in the old state",
             Section::Changed => "Changed between the states",
             Section::Added => "Only in the new state",
+            Section::Differs => "Planned differently in the two plans",
+            Section::OnlyOld => "Only in the old plan",
+            Section::OnlyNew => "Only in the new plan",
             Section::NoOp => "Unchanged",
             Section::Outputs => "Outputs",
             Section::Drift => "Changed outside Terraform",
@@ -76,17 +82,23 @@ impl Section {
 
     pub fn tone(self) -> Tone {
         match self {
-            Section::Delete | Section::Other | Section::Removed => Tone::Red,
+            Section::Delete | Section::Other | Section::Removed | Section::OnlyOld => Tone::Red,
             Section::Replace => Tone::Magenta,
-            Section::Update | Section::Changed => Tone::Yellow,
-            Section::Create | Section::Added => Tone::Green,
+            Section::Update | Section::Changed | Section::Differs => Tone::Yellow,
+            Section::Create | Section::Added | Section::OnlyNew => Tone::Green,
             Section::NoOp => Tone::Faint,
             _ => Tone::Cyan,
         }
     }
 
+    /// Whether it lists the rows of tfplan-diff.
+    pub fn compares_plans(self) -> bool {
+        matches!(self, Section::Differs | Section::OnlyOld | Section::OnlyNew)
+    }
+
     pub fn danger(self) -> Danger {
         match self {
+            _ if self.compares_plans() => Danger::High,
             Section::Delete | Section::Replace | Section::Other | Section::Removed => Danger::High,
             Section::Update | Section::Forget | Section::Changed => Danger::Medium,
             _ => Danger::Low,

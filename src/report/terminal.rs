@@ -3,13 +3,12 @@
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::facts::Line;
 use super::groups::{Group, groups};
+use super::lines::Line;
 use super::model::Report;
 use super::notices::{Level, notices};
 use super::section::Section;
 use super::text::{Text, Tone, quoted};
-use super::wording::identity;
 use super::wrap::wrap;
 
 /// Where no screen sets a width, and the most that a rule takes.
@@ -34,8 +33,22 @@ pub fn terminal(report: &Report, screen: Screen) -> String {
     }
     view.notices();
     view.space();
+    if let Some(name) = report.only_stack() {
+        view.write(0, Text::default(), &Text::new(Tone::Plain, "Stack: ").quote(Tone::Cyan, name));
+    }
     if let Some(line) = report.summary_line() {
-        view.write(0, Text::default(), &Text::new(Tone::Strong, line));
+        let note = report.summary_note().map(|note| Text::new(Tone::Faint, note));
+        view.write(
+            0,
+            Text::default(),
+            &Text::new(Tone::Strong, line).then(" ", note.unwrap_or_default()),
+        );
+    } else if report.compares_plans() {
+        view.write(
+            0,
+            Text::default(),
+            &Text::new(Tone::Strong, "Differences between the two plans:"),
+        );
     } else if report.compares_states() {
         view.write(0, Text::default(), &Text::new(Tone::Strong, "Between the two states:"));
     }
@@ -45,7 +58,7 @@ pub fn terminal(report: &Report, screen: Screen) -> String {
     }
     for (section, entries) in report.sections() {
         view.rule(section.tone(), &format!("{} ({})", section.heading(), entries.len()));
-        for group in groups(entries, report.scope.full) {
+        for group in groups(report, entries) {
             view.group(&group);
             if section != Section::Outputs {
                 view.space();
@@ -74,6 +87,8 @@ impl View<'_> {
             Tone::Yellow => AnsiColor::Yellow.on_default(),
             Tone::Green => AnsiColor::Green.on_default(),
             Tone::Cyan => AnsiColor::Cyan.on_default(),
+            Tone::MarkedRed => AnsiColor::Red.on_default().invert(),
+            Tone::MarkedGreen => AnsiColor::Green.on_default().invert(),
         };
         self.out += &format!("{style}{text}{style:#}");
     }
@@ -154,7 +169,7 @@ impl View<'_> {
     }
 
     fn stacks(&mut self) {
-        let stacks = &self.report.stacks;
+        let (stacks, left_out) = self.report.stack_table();
         self.space();
         let widest = stacks.iter().map(|stack| stack.name.width()).max().unwrap_or(0);
         for stack in stacks {
@@ -166,18 +181,20 @@ impl View<'_> {
             let counts = Text::join(", ", remark.into_iter().chain(counts));
             self.write(2, Text::default(), &quoted(Tone::Cyan, &stack.name).then(&gap, counts));
         }
+        if let Some(words) = left_out {
+            self.write(2, Text::default(), &Text::new(Tone::Faint, words));
+        }
     }
 
-    fn group(&mut self, group: &Group<'_>) {
-        let (heading, members) = group.outline(self.report);
-        self.signed(0, group.sign, &heading);
+    fn group(&mut self, group: &Group) {
+        self.signed(0, group.sign, &group.heading);
         if !group.explanation.is_empty() {
             self.write(4, Text::default(), &group.explanation);
         }
         self.lines(4, &group.lines);
-        for (member, lines) in members {
-            self.signed(4, '•', &identity(self.report, member, Tone::Plain));
-            self.lines(8, lines);
+        for member in &group.members {
+            self.signed(4, '•', &member.name);
+            self.lines(8, &member.lines);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Text that knows its colours, and which of its words are the user's.
 
-use crate::text::harmless;
 pub use crate::words::counted;
+use std::fmt::Write;
 
 /// In our own words, joins those that belong on one line. It is written as a space.
 pub const GLUE: char = '\u{a0}';
@@ -16,9 +16,16 @@ pub enum Tone {
     Yellow,
     Green,
     Cyan,
+    /// The characters of a value that go, and those that come.
+    MarkedRed,
+    MarkedGreen,
 }
 
 impl Tone {
+    /// The tone of the changed characters in a line of this tone.
+    pub fn marked(self) -> Tone {
+        if self == Tone::Red { Tone::MarkedRed } else { Tone::MarkedGreen }
+    }
     /// The colour of a line that starts with this sign.
     pub fn of_sign(sign: char) -> Tone {
         match sign {
@@ -57,8 +64,7 @@ impl Text {
 
     /// Adds something from the input.
     pub fn quote(mut self, tone: Tone, text: &str) -> Text {
-        let text = harmless(text).replace('\n', "\\n").replace('\t', "\\t");
-        self.0.push(Span { tone, quoted: true, text });
+        self.0.push(Span { tone, quoted: true, text: visible(text) });
         self
     }
 
@@ -95,6 +101,37 @@ impl Text {
         };
         self.0.iter().map(spell).collect()
     }
+}
+
+/// Spells out, as JSON would, each character that drives a terminal, reorders text, has no width
+/// or passes for a space.
+fn visible(text: &str) -> String {
+    let mut spelled = String::with_capacity(text.len());
+    for c in text.chars() {
+        let is_invisible = matches!(
+            c,
+            '\u{ad}'
+                | '\u{34f}'
+                | '\u{61c}'
+                | '\u{115f}'
+                | '\u{1160}'
+                | '\u{180e}'
+                | '\u{3164}'
+                | '\u{feff}'
+        ) || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{e0000}'..='\u{e007f}');
+        match c {
+            ' '..='~' => spelled.push(c),
+            '\n' => spelled.push_str("\\n"),
+            '\t' => spelled.push_str("\\t"),
+            _ if is_invisible || c.is_control() || c.is_whitespace() => {
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .for_each(|unit| _ = write!(spelled, "\\u{unit:04x}"));
+            }
+            _ => spelled.push(c),
+        }
+    }
+    spelled
 }
 
 pub fn quoted(tone: Tone, text: &str) -> Text {

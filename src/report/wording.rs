@@ -18,6 +18,17 @@ pub fn identity(report: &Report, entry: &Entry, tone: Tone) -> Text {
     quoted(tone, address).then("  ", known.then(" ", stack.unwrap_or_default()))
 }
 
+/// One address that several stacks change alike: `a.b × 40 stacks: dev, prod and 38 more`.
+pub fn repeated(report: &Report, entries: &[&Entry], tone: Tone, most_names: usize) -> Text {
+    let address =
+        entries.first().map(|entry| quoted(tone, &entry.resource.address)).unwrap_or_default();
+    let names = entries.iter().map(|entry| report.stacks[entry.stack].name.as_str());
+    let count = Text::new(Tone::Cyan, format!("×\u{a0}{}\u{a0}stacks", entries.len()));
+    let names =
+        if most_names > 0 { Text::list(Tone::Cyan, most_names, names) } else { Text::default() };
+    address.then("  ", count).then(": ", names)
+}
+
 /// Why it changes, in which order, and what else happens to it.
 pub fn explanation(resource: &Resource) -> Text {
     let say = |words: &str| Text::new(Tone::Plain, words);

@@ -163,14 +163,19 @@ impl<'a> Comparison<'a> {
         );
     }
 
-    /// Fills in the whole objects of `change`. An output's value stands in an object, as a resource's do.
+    /// Fills in the whole objects of `change`.
     pub fn add_values(&self, change: &mut ResourceChange<'_>) {
+        change.values = Some(self.values(change));
+    }
+
+    /// Both objects as masked JSON. An output's value stands in an object, as a resource's do.
+    pub fn values(&self, change: &ResourceChange<'_>) -> [String; 2] {
         let is_output = matches!(change.subject(), Subject::Output(_));
         let absent = [
             change.action == Action::Create,
             matches!(change.action, Action::Delete | Action::Forget),
         ];
-        change.values = Some(std::array::from_fn(|side| {
+        std::array::from_fn(|side| {
             let mut json = String::new();
             if absent[side] {
                 return "null".to_owned();
@@ -183,7 +188,7 @@ impl<'a> Comparison<'a> {
                 !is_output,
             );
             json + if is_output { "}" } else { "" }
-        }));
+        })
     }
 
     /// The digest of all that apply would write, which includes what a replacement keeps as it was.

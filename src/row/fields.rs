@@ -26,7 +26,9 @@ words! {
         /// An input that could not be read.
         Error = "error",
 /// What a rule says of a change or a stack.
-Finding = "finding",
+        Finding = "finding",
+        /// A delete and a create that are one object under a new address.
+        Move = "move",
     }
 }
 
@@ -52,6 +54,8 @@ pub const VALUES: [&str; 2] = ["before", "after"];
 pub const FINDING: [&str; 11] = [
     "kind", "file", "document", "stack", "rule", "level", "status", "message", "address", "action", "because",
 ];
+
+pub const MOVE: [&str; 7] = ["kind", "file", "document", "stack", "from", "to", "type"];
 
 /// Where an attribute row has the fields of its entry.
 pub const ENTRY_FIELDS: std::ops::Range<usize> = 12..12 + ENTRY.len();
@@ -119,6 +123,7 @@ impl RowKind {
             RowKind::Gap => &GAP,
             RowKind::Error => &ERROR,
             RowKind::Finding => &FINDING,
+            RowKind::Move => &MOVE,
         }
     }
 }

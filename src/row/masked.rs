@@ -42,6 +42,11 @@ impl Masked {
         }
     }
 
+    /// A string out of a value that has been masked.
+    pub(crate) fn of_masked_text(text: &str) -> Masked {
+        Masked::of_cell(Some(Cell::Text(text)))
+    }
+
     pub(crate) fn cell(&self) -> Cell<'_> {
         Cell::Json(&self.0)
     }

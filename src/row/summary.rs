@@ -45,6 +45,9 @@ pub struct Summary {
     pub stack: String,
     /// Of each action to invoke, if the diff was asked for digests.
     pub(crate) invocation_digests: Vec<Digest>,
+    /// The resources that planned changes read from, each with the attribute that is read, or none
+    /// for the whole object. They are kept only if the reader was asked for them.
+    pub(crate) relevant_attributes: Vec<(String, Option<String>)>,
 }
 
 /// How many changes a plan has. The first four are those of Terraform's `Plan:` line.

@@ -16,7 +16,7 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// Calls `keep` with what is left of the item, and gives the number of rows that went as noise.
+    /// Calls `keep` with what is left of the item, and gives the number of rows that were ignored.
     /// A planned change is compared only if it passes and its attributes are looked at, here or,
     /// as `shows_attributes` says, by the caller.
     pub fn sift(
@@ -67,7 +67,8 @@ impl Selector {
         Ok(passes)
     }
 
-    fn sift_planned(
+    /// Like [`Selector::sift`], for a caller that goes on with the change.
+    pub fn sift_planned(
         &self,
         planned: &mut Planned<'_>,
         shows_attributes: bool,

@@ -1,4 +1,4 @@
-//! Contents off the `{"value": V, "type": T}` in which a raw state wraps a dynamically typed attribute.
+//! Takes off the `{"value": V, "type": T}` in which a raw state wraps a dynamically typed attribute.
 //!
 //! Plans, `show -json` and sensitive paths all skip the wrapper. With no schema, spotting one is a
 //! guess: `T` must be a type that `V` has. Where `T` is a mere word, `value` must also come first, as

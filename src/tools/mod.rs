@@ -6,6 +6,7 @@ pub mod tfplan_check;
 pub mod tfplan_diff;
 pub mod tfplan_filter;
 pub mod tfplan_flatten;
+pub mod tfplan_moved;
 pub mod tfplan_recurring;
 pub mod tfplan_view;
 pub mod tfstate_cat;

@@ -24,7 +24,7 @@ struct Flags {
     /// The plan that was approved, a directory of plans, or - for stdin
     old: PathBuf,
 
-    /// The plan to apply; of two directories, plans pair by their relative paths
+    /// The plan to apply; of two directories, plans pair by their stacks
     new: PathBuf,
 
     /// Compare both plans as tfplan-cat masks them; needed if either is such a copy
@@ -89,7 +89,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     if session.has_failed() {
         return Ok(Answer::No);
     }
-    let diff = PlanDiff { sides: [(&old, &flags.old), (&new, &flags.new)] };
+    let diff = PlanDiff { sides: [&old, &new], by_stack: flags.old.is_dir() };
     diff.rows(|row| session.emit_row(&writer, row))?;
     if diff.invocations_differ() {
         return Ok(session.refuse("the plans invoke different actions, which no row shows"));

@@ -114,6 +114,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     // A gate further down the pipe would take drift for a planned change.
     let passes_drift = std::mem::replace(&mut options.drift, true);
     (options.allow_errored, options.shows_notices) = (true, reports.shows_view());
+    options.relevant_attributes = true;
 
     let (inputs, shows_unchanged) =
         (flags.folders.plans(&flags.inputs, &mut options, session)?, options.unchanged);

@@ -36,7 +36,7 @@ static SPARES: Spares<String> = Spares::new();
 pub struct Chunk {
     pub text: String,
     pub rows: u64,
-    /// How many rows went as noise.
+    /// How many rows were ignored.
     pub ignored: u64,
     /// In CSV, the fields that these rows have.
     pub header: Option<Vec<String>>,

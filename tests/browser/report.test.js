@@ -1,34 +1,24 @@
-// Drives the HTML report in headless Chromium. TFPIPE_BIN is the folder that holds tfplan-view.
+// Drives the HTML report in headless Chromium.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { after, before, test } from "node:test";
-import { pathToFileURL } from "node:url";
 import { parse } from "csv-parse/sync";
 import { chromium } from "playwright-core";
+import { changes, data, folder, program, report, unprinted, view } from "./support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-const data = join(import.meta.dirname, "../data");
-const view = resolve(process.env.TFPIPE_BIN ?? join(import.meta.dirname, "../../target/debug"), "tfplan-view");
-const folder = mkdtempSync(join(tmpdir(), "tfpipe-"));
 /** @type {import("playwright-core").Browser} */
 let browser;
 
 before(async () => {
-  const onPath = process.env.PATH.split(delimiter).map((directory) => join(directory, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  assert.ok(executablePath, "install chromium, or set CHROMIUM");
-  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  browser = await chromium.launch({ executablePath: program("chromium", "CHROMIUM"), args: ["--disable-gpu", "--disable-quic"] });
 });
 
-after(async () => {
-  await browser?.close();
-  rmSync(folder, { recursive: true });
-});
+after(() => browser?.close());
 
 /**
  * Makes a report and runs `drive` on it. The page must make no request, show no alert and log no error.
@@ -36,10 +26,8 @@ after(async () => {
  * @param {(page: Page) => Promise<void>} drive
  */
 async function withReport({ args = [], input, ...options }, drive) {
-  const file = join(folder, "report.html");
-  execFileSync(view, ["--quiet", "--html", file, ...args], { cwd: data, input });
   const page = await browser.newPage({ viewport: { width: 1400, height: 1000 }, ...options });
-  const [url, events] = [pathToFileURL(file).href, []];
+  const [url, events] = [report(args, input), []];
   page.on("request", (request) => events.push(request.url()));
   page.on("pageerror", (error) => events.push(error.message));
   page.on("console", (message) => events.push(message.text()));
@@ -47,12 +35,7 @@ async function withReport({ args = [], input, ...options }, drive) {
   await page.goto(url);
   await drive(page);
   await page.close();
-  assert.deepEqual(events, [url]);
-}
-
-/** @param {string} scenario */
-function changes(scenario) {
-  return JSON.parse(readFileSync(join(data, scenario, "plan.json"), "utf8")).resource_changes;
+  assert.deepEqual([...new Set(events)], [url]);
 }
 
 /**
@@ -226,3 +209,126 @@ test("of 250,000 rows only those in sight are drawn, and the last can be reached
     assert.deepEqual(await addresses(page), ["a.b[1234]"]);
   });
 });
+
+test("printing gives every row that is left, dark on white in either theme", () => withReport({
+  ...BIG, colorScheme: "dark",
+}, async (page) => {
+  const having = (/** @type {(actions: string) => boolean} */ is) => changes("big").filter(({ change }) => is(`${change.actions}`));
+  assert.deepEqual(unprinted(await page.pdf(), having((actions) => actions !== "no-op")), []);
+  await tile(page, "Destroy").click();
+  const [pdf, updated] = [await page.pdf(), having((actions) => actions === "update")];
+  assert.deepEqual([unprinted(pdf, having((actions) => actions === "delete")), unprinted(pdf, updated).length], [[], updated.length]);
+  await page.emulateMedia({ media: "print" });
+  const reds = await page.evaluate(() => ["color", "backgroundColor"].map((it) => getComputedStyle(document.body)[it].match(/\d+/)[0]));
+  assert.ok(reds[0] < 50 && reds[1] > 240, `${reds}`);
+}));
+
+/** 120 stacks with long names that update a queue, and four that do something else. */
+function monorepo() {
+  const change = (/** @type {string} */ type, /** @type {string} */ action) => ({
+    address: `module.platform_services.module.persistence_layer.${type}.main`,
+    module_address: "module.platform_services.module.persistence_layer",
+    type,
+    change: { actions: [action], before: { size: 1 }, after: action === "delete" ? null : { size: 2 } },
+  });
+  const service = { resource_changes: [change("aws_sqs_queue", "update")] };
+  const stacks = {
+    ...Object.fromEntries(Array.from({ length: 120 }, (_, it) => [`service-${it}`, service])),
+    "orders": { resource_changes: [change("aws_db_instance", "delete")] },
+    "drifted": { resource_drift: [change("aws_vpc", "update")] },
+    "outputs": { output_changes: { url: { actions: ["create"], after: "https://orders.example.com/v2", after_sensitive: false } } },
+    "idle": {},
+  };
+  for (const [name, plan] of Object.entries(stacks)) {
+    const file = join(folder, "plans/production/eu-west-1/platform", name, "tfplan.json");
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, JSON.stringify({ format_version: "1.2", planned_values: {}, ...plan }));
+  }
+  return { args: [join(folder, "plans")] };
+}
+
+/** @param {import("playwright-core").Locator} locator */
+const isCut = (locator) => locator.evaluateAll((all) => (
+  all.some((it) => it.scrollWidth > it.clientWidth || it.scrollHeight > it.clientHeight)
+));
+const stack = (/** @type {Page} */ page, /** @type {string} */ name) => page.locator("#stacks").getByRole("button", { name });
+
+test("any stack can be chosen from their table, and the counts follow", () => withReport(monorepo(), async (page) => {
+  assert.match(await page.locator("#stacks tbody tr").first().textContent(), /platform\/orders1aws_db_instance$/);
+  await stack(page, "drifted").click();
+  assert.deepEqual([await tile(page, "Destroy").textContent(), await tile(page, "Drift").textContent()], ["Destroy0", "Drift1"]);
+  assert.equal(await count(page), "1 row, for 1 resource");
+  await stack(page, "outputs").click();
+  assert.deepEqual(await addresses(page), ["output.url"]);
+  assert.equal(await isCut(page.locator(".row .new")), false);
+  await stack(page, "idle").click();
+  assert.deepEqual(await page.locator("#tabs .badge").allTextContents(), ["0", "0", "0", "0"]);
+}));
+
+for (const width of [1100, 360]) {
+  test(`at ${width} pixels a row keeps the ends of its stack and its address`, () => withReport({
+    ...monorepo(), viewport: { width, height: 900 },
+  }, async (page) => {
+    const row = page.locator(".row").first();
+    assert.ok(await row.locator(".stack").isVisible());
+    assert.equal(await isCut(row.locator(":is(.stack, .address) > .ends:last-child > *")), false);
+    assert.equal(await isCut(row.locator(".ends > :last-child")), false);
+  }));
+}
+
+test("on a phone a row of tfplan-diff has its status", () => withReport({
+  input: `${spawnSync(join(dirname(view), "tfplan-diff"), ["cases/rds-approved.json", "cases/rds-fresh.json"], { cwd: data }).stdout}`,
+  viewport: { width: 360, height: 740 },
+}, async (page) => {
+  assert.ok(await page.locator(".row").getByText("only-old").first().isVisible());
+}));
+
+test("search goes by what is shown, and points to the other tabs", () => withReport(BIG, async (page) => {
+  const box = page.getByRole("searchbox");
+  await box.fill("/svc/prod-auth");
+  assert.ok((await addresses(page)).includes('module.service["auth"].aws_cloudwatch_log_group.this'));
+  await box.fill('"cc-2040"');
+  assert.equal(await count(page), "0 of 135 rows");
+  await page.locator("#elsewhere").getByRole("button", { name: "Attribute changes" }).click();
+  assert.ok((await download(page)).every((row) => row.after === "cc-2040") && await page.locator(".row").count() > 0);
+  await box.fill("false");
+  assert.ok((await download(page)).every((row) => `${row.before}${row.after}`.includes("false")));
+}));
+
+test("Back closes the diff, and a reload keeps every choice", () => withReport(BIG, async (page) => {
+  await tile(page, "Replace").click();
+  await page.getByRole("searchbox").fill("log_group");
+  await page.locator(".row").first().click();
+  await page.reload();
+  assert.ok(await page.locator("dialog").isVisible());
+  await page.goBack();
+  await page.locator("dialog").waitFor({ state: "hidden" });
+  assert.deepEqual([await count(page), await page.getByRole("searchbox").inputValue()], ["8 of 135 rows", "log_group"]);
+}));
+
+test("selecting an address neither opens the diff nor closes it", () => withReport(BIG, async (page) => {
+  const drag = async (/** @type {number} */ from, /** @type {number} */ to, /** @type {number} */ y) => {
+    await page.mouse.move(from, y);
+    await page.mouse.down();
+    await page.mouse.move(to, y, { steps: 3 });
+    await page.mouse.up();
+    assert.notEqual(await page.evaluate(() => `${getSelection()}`), "");
+  };
+  const cell = await page.locator(".row .address .ends").nth(1).boundingBox();
+  await drag(cell.x + 2, cell.x + 90, cell.y + 8);
+  assert.equal(await page.locator("dialog").isVisible(), false);
+  await page.locator(".row").nth(2).click();
+  const heading = await page.locator("dialog h2").boundingBox();
+  await drag(heading.x + 200, 20, heading.y + 8);
+  assert.ok(await page.locator("dialog").isVisible());
+}));
+
+test("the diff says which element changes, and marks the changed characters", () => withReport({
+  args: ["cases/which-role.json", "cases/id-case.json"],
+}, async (page) => {
+  await page.locator(".row").first().click();
+  assert.match(await page.locator("dialog .context").textContent(), /role = "roles\/owner"/);
+  await page.keyboard.press("Escape");
+  await page.locator(".row").last().click();
+  assert.deepEqual(await page.locator("dialog mark").allTextContents(), ["RG-SHOP", "WEB", "rg-shop", "web"]);
+}));

@@ -8,6 +8,7 @@ mod pairs;
 mod support;
 
 mod consumers;
+mod moved;
 mod remote;
 mod rules;
 mod saved;

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 #[rustfmt::skip]
-const KEYS: [&str; 14] = [
+pub const KEYS: [&str; 14] = [
     "a", "b", "name", "a.b", "say \"hi\"", "it's", "żółć 🚀", "x\"].y[\"z", "back\\slash", "new\nline", "${x}",
     "%{y}", "$HOME `id` *", "nbsp\u{a0}zw\u{200b}",
 ];

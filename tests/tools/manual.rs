@@ -150,6 +150,7 @@ fn every_tools_rows_fit_the_schema() {
         "tfplan-recurring perpetual/plan-?.json",
         "tfplan-flatten --values secrets/plan.json",
         "tfplan-check --rules <(tfplan-check --init) --expect <(echo gone) starter",
+        "tfplan-moved cases/rename.json",
         "tfstate-cat actions/terraform.tfstate secrets/state-show.json",
         "tfstate-cat -a secrets/terraform.tfstate",
         "tfstate-cat --meta tofu/encrypted/*.tfstate empty/state-show.json",
@@ -166,7 +167,7 @@ fn every_tools_rows_fit_the_schema() {
             kinds.insert(row["kind"].to_string());
         }
     }
-    assert_eq!(kinds.len(), 10);
+    assert_eq!(kinds.len(), 11);
 }
 
 #[test]

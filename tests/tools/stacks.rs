@@ -231,3 +231,52 @@ fn a_shut_gate_says_what_shut_it() {
     );
     assert!(run.stderr.ends_with(" in prod/db\n"));
 }
+
+#[test]
+fn directories_are_compared_stack_by_stack_whatever_their_plans_are_called() {
+    let setup = "mkdir -p old/{a,b} new/{a,b} && cp $D/../../examples/plan.json old/a/plan.json \
+                 && cp $D/../../examples/tfplan new/a/tfplan && cp $D/cases/cascade.json old/b/plan.json";
+    let diff = |to: &str| {
+        in_scratch(&format!(
+            "{setup} && mkdir -p new/{to} && cp $D/cases/cascade.json new/{to}/tfplan.json && tfplan-diff --saved old new"
+        ))
+    };
+    assert_eq!(diff("b").ok().stdout, "");
+    let rows = diff("c").exits(1).rows();
+    assert!(
+        rows.iter().all(|row| row["stack"] == if row["status"] == "only-old" { "b" } else { "c" })
+    );
+}
+
+#[test]
+fn the_new_plan_tools_fail_on_a_missing_stack_too() {
+    for tool in ["tfplan-cat", "tfplan-moved"] {
+        sh(&format!("cd terragrunt-failed && {tool} --expect report.json json"))
+            .refuses(&["prod/billing"]);
+    }
+}
+
+#[test]
+fn an_expression_on_a_masked_copy_warns_of_its_placeholders() {
+    let run = sh("tfplan-cat cases/public-db.json | tfplan-filter --where '.after.password | length > 15' -c").ok();
+    assert!(run.stderr.contains("placeholder"), "{}", run.stderr);
+}
+
+#[test]
+fn whole_values_lose_what_names_shapes_and_patterns_hide() {
+    let rows = sh(
+        "tfplan-flatten --values cases/{env-secrets,helm-metadata,escaped-copy,base64-in-id}.json",
+    )
+    .ok()
+    .stdout;
+    assert!(
+        rows.contains("postgres://app:(sensitive)@db")
+            && !rows.contains("hunter2")
+            && !rows.contains("CANARY"),
+        "{rows}"
+    );
+    let rows = sh("tfplan-flatten --values --mask-value 'db\\.r6g\\.\\w+' cases/public-db.json")
+        .ok()
+        .rows();
+    assert_eq!(rows[0]["after"]["instance_class"], "(sensitive)");
+}

@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 const SCENARIOS: [&str; 6] =
     ["actions", "lists", "embedded", "errored", "outputs-only", "refresh-only"];
 
-fn view(arguments: &str) -> String {
+pub fn view(arguments: &str) -> String {
     sh(&format!("tfplan-view {arguments}")).ok().stdout
 }
 
 #[track_caller]
-fn assert_in_order(text: &str, parts: &[&str]) {
+pub fn assert_in_order(text: &str, parts: &[&str]) {
     parts.iter().fold(text, |rest, part| {
         rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in its place in:\n{text}")).1
     });
@@ -242,9 +242,7 @@ fn no_report_holds_a_secret() {
         ["", "--full", "--markdown -", "--full --markdown -", "--html -", "--csv -", "-a --csv -"]
     {
         let run = sh(&format!("tfplan-view --unchanged {flags} secrets/plan.json")).ok();
-        // Number 27 is an unmarked copy in another resource, which Terraform prints too.
-        let found = canaries(&(run.stdout.clone() + &run.stderr));
-        assert!(found.iter().all(|&number| number == 27), "{flags}: {found:?}");
+        assert_eq!(canaries(&(run.stdout.clone() + &run.stderr)), [0; 0], "{flags}");
         assert!(run.stdout.contains("(sensitive)"), "{flags}");
     }
     assert!(!view("--mask input --mask output actions/plan.json").contains("now managed"));
@@ -282,7 +280,8 @@ fn selectors_narrow_the_changes_but_not_the_summary_line() {
 fn rows_give_the_same_sections_as_their_plan() {
     let sections = |text: &str| text.split_once("── ").unwrap().1.to_owned();
     for scenario in SCENARIOS {
-        let flatten = format!("tfplan-flatten --allow-errored --drift {scenario}/plan.json");
+        let flatten =
+            format!("tfplan-flatten --allow-errored --drift --values {scenario}/plan.json");
         let rows = sh(&format!("{flatten} | tfplan-view")).ok().stdout;
         assert_in_order(&rows, &["only the rows that it was given"]);
         assert!(!rows.contains("Plan:"));
@@ -338,7 +337,8 @@ fn extra_fields_are_shown_in_every_format() {
 fn the_old_and_the_new_change_of_an_address_are_side_by_side() {
     let text =
         sh("tfplan-diff perpetual/plan-1.json perpetual/plan-2.json | tfplan-view").ok().stdout;
-    let [old, new] = ["always_different  in perpetual/plan-1", "always_different  in perpetual/plan-2"];
+    let [old, new] =
+        ["always_different  in perpetual/plan-1", "always_different  in perpetual/plan-2"];
     assert_in_order(&text, &[old, "only-old", new, "only-new", "always_unknown"]);
 }
 

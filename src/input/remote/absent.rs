@@ -1,4 +1,4 @@
-//! Contents the place of the remote sources in a build without the `remote` feature.
+//! Takes the place of the remote sources in a build without the `remote` feature.
 
 use super::backend::{Backend, Workspaces};
 use super::source::Input;

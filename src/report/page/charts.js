@@ -17,7 +17,7 @@ const BARS_IN_SIGHT = 6;
  */
 function passes(entry, filters, except) {
   for (const [facet, value] of filters) {
-    if (facet !== except && entry[facet] !== value) return false;
+    if (facet !== except && !(facet === "section" ? entry.sections.includes(value) : entry[facet] === value)) return false;
   }
   return true;
 }
@@ -57,11 +57,12 @@ function chart(facet, charted, filters, toggle) {
       id: `bar-${facet}-${place}`,
       class: facet === "section" ? "bar short" : "bar",
       title: `${facetLabel(facet, value)}: ${parts.map(([section, count]) => `${count} ${section}`).join(", ")}`,
+      "aria-label": `${facetLabel(facet, value)} ${number(total)}`,
       tabindex: place === 0 ? "0" : "-1",
       "aria-pressed": String(filters.get(facet) === value),
     };
     return button(attributes, () => toggle(facet, value),
-      make("span", {}, facetLabel(facet, value)), make("span", "track", ...track), make("span", {}, number(total)));
+      cutInMiddle(facetLabel(facet, value)), make("span", "track", ...track), make("span", {}, number(total)));
   });
   const size = ranked.length > MOST_BARS ? `largest ${MOST_BARS} of ${number(ranked.length)}` : `${ranked.length} in all`;
   const heading = make("h3", {}, `By ${FACETS[facet]}`, ranked.length > BARS_IN_SIGHT && make("span", "faint", size));

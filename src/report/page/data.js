@@ -5,15 +5,18 @@
  * @typedef {[name: string, value: string][]} Extras the fields that another tool has added
  * @typedef {{text: string, quoted: boolean}[]} Words
  * @typedef {{section: string, heading: string, tone: string, count: number}} Tile
- * @typedef {{name: string, file: string, version: string | null, time: string | null}} Stack
+ * @typedef {{name: string, file: string, remark: string | null, version: string | null, time: string | null}} Stack
  * @typedef {{level: string, text: Words, details: Words[]}} Notice
- * @typedef {{title: string, selectors: string, summary: string | null, notices: Notice[],
- *   tiles: Tile[], stacks: Stack[]}} Overview
+ * @typedef {{title: string, selectors: string, summary: string | null, summaryNote: string | null,
+ *   onlyStack: string | null, worstFirst: number[], notices: Notice[], tiles: Tile[], stacks: Stack[]}} Overview
+ * @typedef {[sign: string, parts: string[]]} Line every second part is what differs in it
+ * @typedef {[start: number, end: number, words: string]} Context what is unchanged around some attributes
  * @typedef {[path: string, change: string, before: Value, after: Value, forces: number,
- *   extras?: Extras, diff?: [sign: string, line: string][]]} StoredAttribute
+ *   extras?: Extras, diff?: Line[], remark?: string | null]} StoredAttribute
  * @typedef {[stack: number, section: string, action: string, address: string,
- *   module: string | null, type: string | null, why: string, name: Value, group: Value,
- *   location: Value, id: Value, extras: Extras, attributes: StoredAttribute[]]} StoredEntry
+ *   module: string | null, type: string | null, why: string, isImported: boolean, name: Value, oldName: Value,
+ *   group: Value, location: Value, id: Value, extras: Extras, contexts: Context[],
+ *   attributes: StoredAttribute[]]} StoredEntry
  * @typedef {ReturnType<typeof readEntry>} Entry
  * @typedef {Entry["attributes"][number]} Attribute
  */
@@ -32,20 +35,32 @@ function isApart(section) {
   return section === "outputs" || section === "drift";
 }
 
-/** @param {StoredEntry} fields */
-function readEntry(fields) {
-  const [stack, section, action, address, module, type, why, name, group, location, id, extras, attributes] = fields;
+/**
+ * @param {StoredEntry} fields
+ * @param {number} place
+ */
+function readEntry(fields, place) {
+  const [
+    stack, section, action, address, module, type, why, isImported,
+    name, oldName, group, location, id, extras, contexts, storedAttributes,
+  ] = fields;
+  const attributes = storedAttributes.map(([path, change, before, after, forces, extras = [], diff = [], remark = null]) => (
+    { path, change, before, after, forces: forces === 1, extras, diff, remark, context: "" }
+  ));
+  for (const [start, end, words] of contexts) {
+    for (const attribute of attributes.slice(start, end)) attribute.context += attribute.context ? `; ${words}` : words;
+  }
   return {
+    place,
     stack: overview.stacks[stack].name,
     section,
     action: isApart(section) ? pastTense(action) : section,
     address,
     module: module ?? "",
     type: type ?? "",
-    why, name, group, location, id, extras,
-    attributes: attributes.map(([path, change, before, after, forces, extras = [], diff = []]) => (
-      { path, change, before, after, forces: forces === 1, extras, diff }
-    )),
+    sections: isImported ? [section, "import"] : [section],
+    context: contexts.find(([, end]) => end === 0)?.[2] ?? "",
+    why, name, oldName, group, location, id, extras, attributes,
   };
 }
 

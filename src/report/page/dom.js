@@ -56,14 +56,42 @@ function terms(pairs) {
 }
 
 /**
- * Spells out the characters that cannot be seen, or that reorder others.
+ * Spells out the characters that cannot be seen, that pass for a space, or that reorder others.
  * @param {string} text
  */
 function visible(text) {
   return text.replace(
-    /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    /(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\u115f\u1160\u3164]/gu,
+    (c) => c.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`).join(""),
   );
+}
+
+/**
+ * A line that loses its middle where it does not fit, since its end is what tells it from the next.
+ * @param {string} text
+ * @param {string} [style]
+ */
+function cutInMiddle(text, style = "") {
+  const characters = [...text];
+  const end = characters.splice(-Math.min(14, Math.ceil(characters.length / 2)));
+  return make("span", `ends ${style}`, make("span", {}, characters.join("")), make("span", {}, end.join("")));
+}
+
+/**
+ * A long name on two lines, of which the first ends at `split`.
+ * @param {string} name
+ * @param {number} split
+ */
+function onTwoLines(name, split) {
+  return [split > 0 && cutInMiddle(name.slice(0, split), "faint"), cutInMiddle(name.slice(split))];
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {number} count */
@@ -77,7 +105,7 @@ function capitalized(words) {
 }
 
 /**
- * Lets two keys move the focus among an element's children, so that Tab can pass them in one step.
+ * Lets two keys move the focus among an element's buttons, so that Tab can pass them in one step.
  * @param {HTMLElement} list
  * @param {string} back
  * @param {string} forward
@@ -86,7 +114,7 @@ function moveByArrows(list, back, forward) {
   list.addEventListener("keydown", (event) => {
     if (event.key !== back && event.key !== forward) return;
     event.preventDefault();
-    const from = /** @type {HTMLElement} */ (event.target);
-    /** @type {HTMLElement | null} */ (event.key === back ? from.previousElementSibling : from.nextElementSibling)?.focus();
+    const buttons = [...list.querySelectorAll("button")];
+    buttons[buttons.findIndex((it) => it === event.target) + (event.key === back ? -1 : 1)]?.focus();
   });
 }

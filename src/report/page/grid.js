@@ -25,6 +25,19 @@ class Grid {
     this.element.addEventListener("scroll", () => this.draw());
     this.element.addEventListener("keydown", (event) => this.press(event));
     window.addEventListener("resize", () => this.draw());
+    document.addEventListener("copy", (event) => this.copy(event));
+  }
+
+  /**
+   * A name is drawn in several boxes, between which a browser would copy line breaks.
+   * @param {ClipboardEvent} event
+   */
+  copy(event) {
+    const range = getSelection()?.rangeCount ? getSelection()?.getRangeAt(0) : undefined;
+    const cells = [...this.element.querySelectorAll("[role=gridcell]")];
+    if (!range || range.collapsed || !cells.some((cell) => cell.contains(range.commonAncestorContainer))) return;
+    event.clipboardData?.setData("text/plain", range.toString());
+    event.preventDefault();
   }
 
   /**
@@ -78,11 +91,13 @@ class Grid {
   drawRow(place) {
     const row = this.rows[place];
     const cells = this.columns.map((column) => {
-      const title = plain(column.value(row)).slice(0, CELL_LENGTH);
+      const title = cellText(row, column).slice(0, CELL_LENGTH);
       return make("div", { role: "gridcell", class: column.style ?? "", title }, ...(column.draw?.(row) ?? [title]));
     });
     const element = make("div", { role: "row", class: "row", id: `row-${place}`, "aria-rowindex": String(place + 2) }, ...cells);
     element.addEventListener("click", () => {
+      // A drag that selects text ends in a click too.
+      if (getSelection()?.isCollapsed === false && getSelection()?.containsNode(element, true)) return;
       this.current = place;
       this.draw();
       this.open(row);

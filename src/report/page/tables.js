@@ -5,10 +5,11 @@
  * @typedef {object} Column
  * @property {string} name its heading in CSV
  * @property {(row: Row) => Value} value
- * @property {string} [label] its heading on the page; without one it is only searched and exported
+ * @property {string} [label] its heading on the page; without one it is only exported
  * @property {[least: number, share: number]} [width]
  * @property {string} [style] `minor` is hidden on a phone
  * @property {(row: Row) => Child[]} [draw]
+ * @property {(row: Row) => string} [text] what the cell says, if that is not its plain value
  * @typedef {{id: string, label: string, rows: Row[], columns: Column[], isApart: boolean}} Table
  */
 
@@ -18,20 +19,26 @@ const CELL_LENGTH = 300;
 /** @type {Record<string, Omit<Column, "name">>} */
 const COLUMNS = {
   action: { label: "Action", width: [112, 0], style: "tag", value: ({ entry }) => entry.action, draw: drawAction },
-  stack: { label: "Stack", width: [110, 1.8], style: "minor", value: ({ entry }) => entry.stack },
+  stack: { label: "Stack", width: [150, 2.4], style: "stack", value: ({ entry }) => entry.stack, draw: drawStack },
   address: { label: "Address", width: [260, 5], style: "address mono", value: ({ entry }) => entry.address, draw: drawAddress },
   module: { value: ({ entry }) => entry.module },
   type: { value: ({ entry }) => entry.type },
-  resource_name: { label: "Name", width: [110, 2], value: ({ entry }) => entry.name },
+  resource_name: { label: "Name", width: [110, 2], value: ({ entry }) => entry.name, text: names, draw: drawName },
   resource_group: { label: "Group", width: [90, 1.4], style: "minor faint", value: ({ entry }) => entry.group },
   location: { label: "Location", width: [84, 0], style: "minor faint", value: ({ entry }) => entry.location },
   id: { value: ({ entry }) => entry.id },
-  why: { label: "Why, or what changes", width: [200, 4.5], style: "minor", value: ({ entry }) => entry.why, draw: drawWhy },
+  why: { label: "Why, or what changes", width: [200, 4.5], style: "minor wraps", value: ({ entry }) => entry.why, text: why },
   attributes: { value: ({ entry }) => [JSON.stringify(entry.attributes.map(({ path }) => path))] },
-  path: { label: "Path", width: [160, 3], style: "mono", value: ({ attribute }) => attribute?.path ?? null },
-  change: { label: "Change", width: [132, 0], style: "minor", value: ({ attribute }) => attribute?.change ?? null, draw: drawChange },
-  before: side("before", "minor mono old"),
-  after: side("after", "mono new"),
+  path: {
+    label: "Path", width: [180, 4], style: "mono", value: ({ attribute }) => attribute?.path ?? null,
+    text: ({ attribute }) => `${attribute?.path ?? ""}\n${attribute?.context ?? ""}`.trim(), draw: drawPath,
+  },
+  change: {
+    label: "Change", width: [132, 0], style: "minor", value: ({ attribute }) => attribute?.change ?? null,
+    text: ({ attribute }) => (attribute?.forces ? "forces replacement" : (attribute?.change ?? "")), draw: drawChange,
+  },
+  before: side("before", "minor mono old wraps"),
+  after: side("after", "mono new wraps"),
   forces_replacement: { value: ({ attribute }) => (attribute ? [String(attribute.forces)] : null) },
 };
 
@@ -42,11 +49,39 @@ const COLUMNS = {
  */
 function side(name, style) {
   const value = (/** @type {Row} */ row) => row.attribute?.[name] ?? null;
-  const draw = (/** @type {Row} */ row) => {
-    const shown = value(row);
-    return shown === null ? [] : [make("span", isStandIn(shown) ? "faint" : "", spelled(shown).slice(0, CELL_LENGTH))];
-  };
-  return { label: capitalized(name), width: [110, 2], style, value, draw };
+  const text = (/** @type {Row} */ row) => (value(row) === null ? "" : spelled(value(row)));
+  const draw = (/** @type {Row} */ row) => [make("span", isStandIn(value(row)) ? "faint" : "", text(row).slice(0, CELL_LENGTH))];
+  return { label: capitalized(name), width: [150, 4], style, value, text, draw };
+}
+
+/**
+ * @param {Row} row
+ * @param {Column} column
+ */
+function cellText(row, column) {
+  return column.text?.(row) ?? plain(column.value(row));
+}
+
+/** @param {Row} row */
+function drawStack({ entry: { stack } }) {
+  return onTwoLines(stack, stack.length > 20 ? stack.lastIndexOf("/") + 1 : 0);
+}
+
+/** @param {Row} row */
+function names({ entry: { name, oldName } }) {
+  return oldName === null ? plain(name) : `${plain(oldName)} → ${plain(name)}`;
+}
+
+/** @param {Row} row */
+function drawName(row) {
+  return onTwoLines(names(row), names(row).length - plain(row.entry.name).length);
+}
+
+/** @param {Row} row */
+function drawPath({ attribute }) {
+  if (!attribute) return [];
+  const values = attribute.context.replace(/^where .*? has /, "where ");
+  return [cutInMiddle(attribute.path), values !== "" && make("span", "context faint", values.slice(0, CELL_LENGTH))];
 }
 
 /** @param {Row} row */
@@ -56,19 +91,15 @@ function drawAction({ entry }) {
 
 /** @param {Row} row */
 function drawAddress({ entry: { address, module } }) {
-  const start = module && address.startsWith(module) ? module.length + 1 : 0;
-  return [make("span", "faint", address.slice(0, start)), address.slice(start)];
+  return onTwoLines(address, module && address.startsWith(module) ? module.length + 1 : 0);
 }
 
 /** @param {Row} row */
-function drawWhy({ entry: { why, attributes } }) {
-  if (why) return [capitalized(why)];
-  if (attributes.length > 1 && attributes.every(({ before }) => before === null)) {
-    return [make("span", "faint", `${number(attributes.length)} attributes set`)];
-  }
+function why({ entry: { why, attributes } }) {
+  if (why) return capitalized(why);
+  if (attributes.length > 1 && attributes.every(({ before }) => before === null)) return `${number(attributes.length)} attributes set`;
   const known = attributes.filter(({ change }) => change !== "unknown");
-  const names = (known.length > 0 ? known : attributes).map(({ path }) => path.split(/[.[{]/)[0]);
-  return [make("code", "faint", [...new Set(names)].join(", ").slice(0, CELL_LENGTH))];
+  return [...new Set((known.length > 0 ? known : attributes).map(({ path }) => path.split(/[.[{]/)[0]))].join(", ");
 }
 
 /** @param {Row} row */
@@ -106,7 +137,7 @@ function extraColumn(name) {
   const find = (/** @type {Extras} */ extras = []) => extras.find(([field]) => field === name)?.[1];
   const value = (/** @type {Row} */ row) => find(row.attribute?.extras) ?? find(row.entry.extras) ?? null;
   const label = capitalized(name.replaceAll("_", " "));
-  return { name, label, width: [Math.max(64, label.length * 7), 1], style: "minor", value };
+  return { name, label, width: [Math.max(64, label.length * 7), 1], style: name === "status" ? "tag" : "minor", value };
 }
 
 /** @returns {Table[]} */
@@ -127,13 +158,15 @@ function allTables() {
 }
 
 /**
- * All that a search looks through in a row.
+ * All that a search looks through in a row: what its cells show, and their values without escapes.
  * @param {Row} row
  * @param {Column[]} columns
  */
 function haystack(row, columns) {
-  const mark = row.attribute?.forces ? "\nforces replacement" : "";
-  row.haystack ??= columns.map((column) => plain(column.value(row))).join("\n").toLowerCase() + mark;
+  row.haystack ??= columns.filter(({ label }) => label).map((column) => {
+    const [text, value] = [cellText(row, column), column.value(row)];
+    return typeof value === "string" && text.includes("\\") ? `${text}\n${value}` : text;
+  }).join("\n").toLowerCase();
   return row.haystack;
 }
 

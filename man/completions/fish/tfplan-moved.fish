@@ -1,0 +1,15 @@
+complete -c tfplan-moved -l expect -d 'Fail if a stack in this file has no plan: a Terragrunt report, or one stack a line' -r -F
+complete -c tfplan-moved -l stack-name -d 'The stack of a lone plan [default: from its path]' -r
+complete -c tfplan-moved -l ignore -d 'Leave out the attributes at or below this path' -r
+complete -c tfplan-moved -l rules -d 'Leave out the noise that this rules file names; a view also lists its findings' -r -F
+complete -c tfplan-moved -l format -d 'How to write renames; hcl writes the moved blocks of one stack' -r -f -a "ndjson\t''
+csv\t''
+hcl\t''"
+complete -c tfplan-moved -l fields -d 'Only these fields, in this order' -r
+complete -c tfplan-moved -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
+complete -c tfplan-moved -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
+zsh\t''
+fish\t''"
+complete -c tfplan-moved -s q -l quiet -d 'No warnings and no progress bar'
+complete -c tfplan-moved -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tfplan-moved -s V -l version -d 'Print version'

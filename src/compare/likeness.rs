@@ -1,0 +1,90 @@
+//! Reduces an object to hashes of its values, by which a create is matched with a delete.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::LazyLock;
+
+use foldhash::quality::RandomState;
+
+use crate::json::{Value, join};
+use crate::secrets::{SENSITIVE, UNKNOWN};
+
+/// These often change together with a rename, so they only break a tie.
+const TAGS: [&str; 2] = ["tags", "labels"];
+/// These repeat the tags together with the provider's defaults, and do not count at all.
+const MERGED_TAGS: [&str; 3] = ["tags_all", "effective_labels", "terraform_labels"];
+
+/// A create is like a delete if the delete has every hash that the create has.
+#[derive(Default)]
+pub struct Likeness {
+    /// A hash of each value with its path, in ascending order.
+    pub(super) values: Vec<u64>,
+    pub(super) tags: Vec<u64>,
+    /// Some value is neither blank nor a placeholder, so a match says something.
+    pub(super) is_telling: bool,
+}
+
+impl Likeness {
+    /// Only objects of one `scope` are ever alike. What a new object leaves unset or `unknown` gets no hash.
+    pub fn of(
+        scope: impl Hash,
+        object: Value<'_>,
+        unknown: Option<Value<'_>>,
+        is_new: bool,
+    ) -> Likeness {
+        let [mut values, mut tags] =
+            [0; 2].map(|_| Walk { is_new, hashes: Vec::new(), is_telling: false });
+        let scope = hash(scope);
+        for (key, [value, unknown]) in join([Some(object), unknown]) {
+            let walk = if TAGS.contains(&key) { &mut tags } else { &mut values };
+            if !MERGED_TAGS.contains(&key) {
+                walk.add(hash((scope, key)), value, unknown);
+            }
+        }
+        values.hashes.sort_unstable();
+        Likeness { values: values.hashes, tags: tags.hashes, is_telling: values.is_telling }
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+    KEY.hash_one(value)
+}
+
+struct Walk {
+    is_new: bool,
+    hashes: Vec<u64>,
+    is_telling: bool,
+}
+
+impl Walk {
+    fn add(&mut self, place: u64, value: Option<Value<'_>>, unknown: Option<Value<'_>>) {
+        let Some(value) = value else { return };
+        let reads = |placeholder: &str| value.as_str() == Some(placeholder.trim_matches('"'));
+        if self.is_new && (value.is_null() || reads(UNKNOWN) || unknown.is_some_and(Value::is_true))
+        {
+            return;
+        }
+        if value.is_blank() && !unknown.is_some_and(Value::holds_true) {
+            self.hashes.push(place);
+        } else if value.is_object() {
+            // The keys are hashed too, since a map that has lost one is another map.
+            let mut keys = place;
+            for (key, [member, unknown]) in join([Some(value), unknown]) {
+                if member.is_some() || unknown.is_some_and(Value::holds_true) {
+                    keys = hash((keys, key, "key"));
+                    self.add(hash((place, key)), member, unknown);
+                }
+            }
+            self.hashes.push(keys);
+        } else if value.is_array() {
+            let mut masks = unknown.into_iter().flat_map(Value::elements);
+            for (index, element) in value.elements().enumerate() {
+                self.add(hash((place, index)), Some(element), masks.next());
+            }
+            self.hashes.push(hash((place, value.width(), "length")));
+        } else {
+            self.is_telling |= !reads(SENSITIVE);
+            self.hashes.push(hash((place, value.kind(), "value")));
+        }
+    }
+}

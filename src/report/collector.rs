@@ -1,0 +1,97 @@
+//! Gathers what a report is made from. Each worker gathers a batch, and the batches are added up in order.
+
+use super::entry::{Entry, NAMING_KEYS};
+use crate::compare::Candidate;
+use crate::error::{Code, Error, Result};
+use crate::plan::{Item, Planned};
+use crate::row::{Row, RowKind, Summary};
+use crate::select::{Noise, Selector};
+
+#[derive(Default)]
+pub struct Collector {
+    pub(super) entries: Vec<Entry>,
+    /// Every delete and create of a plan, since a rename counts even if a selector leaves half of it.
+    pub(super) candidates: Vec<Candidate>,
+    pub plans: Vec<Summary>,
+    /// Some of the input was rows, which may be any part of a plan.
+    pub(super) has_rows: bool,
+    /// How many rows were ignored.
+    pub(super) ignored: u64,
+}
+
+impl Collector {
+    /// Keeps what `selector` leaves of an item, and shows each row of that to `also`.
+    pub fn sift(
+        &mut self,
+        item: Item<'_>,
+        selector: &Selector,
+        mut also: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let rows = match item {
+            Item::Planned(planned) => return self.sift_planned(planned, selector, also),
+            Item::Rows(rows) => rows,
+        };
+        self.has_rows = true;
+        match rows.first().and_then(|row| Some((row, row.kind()?))) {
+            None | Some((_, RowKind::Resource | RowKind::Attribute)) => {}
+            Some((row, RowKind::Summary)) => {
+                self.plans.push(Summary::of_row(row, "the view")?);
+                return also(row);
+            }
+            Some((_, kind)) => return Err(cannot_show(kind)),
+        }
+        self.ignored += selector.sift(Item::Rows(rows), true, |row| {
+            let mut entry = Entry::read(row)?;
+            self.candidates.extend(Candidate::of_row(&entry.resource));
+            if let (Some(before), Some(after)) =
+                (entry.resource.before.take(), entry.resource.after.take())
+            {
+                entry.study([before.as_json(), after.as_json()]);
+            }
+            self.entries.push(entry);
+            also(row)
+        })?;
+        Ok(())
+    }
+
+    fn sift_planned(
+        &mut self,
+        mut planned: Planned<'_>,
+        selector: &Selector,
+        mut also: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.candidates.extend(Candidate::of_plan(&planned, &Noise::default())?);
+        let mut kept = None;
+        self.ignored += selector.sift_planned(&mut planned, true, |row| {
+            kept = Some(Entry::read(row)?);
+            also(row)
+        })?;
+        let Some(mut entry) = kept else { return Ok(()) };
+        // Masking the whole objects costs as much as the diff did, and most changes have no use for them.
+        let objects = planned.comparison.masker.roots().into_iter().flatten();
+        let mut names =
+            objects.flat_map(|object| object.value.pick(NAMING_KEYS).into_iter().zip(NAMING_KEYS));
+        if entry.needs_context() || names.any(|(name, key)| name.is_some() && key != "name") {
+            entry.study(planned.comparison.values(&planned.change).each_ref().map(String::as_str));
+        }
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    pub fn add(&mut self, mut more: Collector) {
+        self.entries.append(&mut more.entries);
+        self.candidates.append(&mut more.candidates);
+        self.plans.append(&mut more.plans);
+        self.has_rows |= more.has_rows;
+        self.ignored += more.ignored;
+    }
+}
+
+fn cannot_show(kind: RowKind) -> Error {
+    let message = format!(
+        "the view shows changes, and rows of kind {} are not changes. Give a plan, or rows of kind \
+         resource or attribute. For a table of these, use `tfplan-filter --format csv`",
+        kind.as_str()
+    );
+    Error::new(Code::WrongInput, message)
+}

@@ -1,0 +1,69 @@
+//! Tells by its name what an attribute means to a reviewer, whichever provider it is from.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+/// Parts of the names of what decides whether data outlives its resource.
+#[rustfmt::skip]
+const DATA_LOSS: [&str; 9] = [
+    "deletion_protection", "deletion_policy", "final_snapshot", "force_destroy", "force_delete", "purge_protection",
+    "delete_protection", "termination_protection", "disable_api_termination",
+];
+
+/// Parts of the names of what decides who can reach or read a resource.
+#[rustfmt::skip]
+const EXPOSURE: [&str; 12] = [
+    "public", "cidr", "principal", "encrypt", "kms_key", "anonymous", "address_prefix", "source_ranges", "ip_rules",
+    "ip_address_range", "authorized_networks", "container_access_type",
+];
+const EXPOSURE_KEYS: [&str; 5] = ["acl", "member", "members", "start_ip_address", "end_ip_address"];
+
+/// The words by which one rule, statement or binding is known from the next.
+#[rustfmt::skip]
+const RULE_WORDS: [&str; 8] = ["port", "ports", "protocol", "effect", "role", "action", "direction", "resource"];
+
+fn finder(parts: &[&str]) -> Option<AhoCorasick> {
+    AhoCorasick::builder().ascii_case_insensitive(true).build(parts).ok()
+}
+
+pub fn bears_on_data_loss(path: &str) -> bool {
+    static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| finder(&DATA_LOSS));
+    FINDER.as_ref().is_some_and(|finder| finder.is_match(path))
+}
+
+/// Whether an attribute bears on exposure or on data loss, and so is never folded away.
+pub fn bears_on_risk(path: &str) -> bool {
+    static FINDER: LazyLock<Option<AhoCorasick>> =
+        LazyLock::new(|| finder(&[&EXPOSURE[..], &DATA_LOSS].concat()));
+    let (key, is_named) =
+        (last_key(path), FINDER.as_ref().is_some_and(|finder| finder.is_match(path)));
+    (is_named || EXPOSURE_KEYS.contains(&key))
+        && !path.starts_with("tags")
+        && !key.starts_with("public_key")
+        && !key.ends_with("association_id")
+}
+
+/// Whether an attribute says what its rule applies to, as a port or an effect does.
+pub fn describes_a_rule(path: &str) -> bool {
+    let key = last_key(path);
+    let key = key.strip_prefix("Not").unwrap_or(key);
+    let last_word = key
+        .trim_end_matches("_ranges")
+        .trim_end_matches("_range")
+        .rsplit('_')
+        .next()
+        .unwrap_or(key);
+    RULE_WORDS.iter().any(|word| word.eq_ignore_ascii_case(last_word))
+}
+
+/// The words of a path that are among `words`.
+pub fn words_among<'a>(path: &'a str, words: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    path.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| words.contains(word))
+}
+
+/// The last name in a path, without the index that follows it.
+fn last_key(path: &str) -> &str {
+    let step = path.rsplit('.').next().unwrap_or(path);
+    step.split('[').next().unwrap_or(step)
+}

@@ -1,0 +1,49 @@
+// What the tests of both browsers share. TFPIPE_BIN is the folder that holds tfplan-view.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+
+export const data = join(import.meta.dirname, "../data");
+export const view = resolve(process.env.TFPIPE_BIN ?? join(import.meta.dirname, "../../target/debug"), "tfplan-view");
+export const folder = mkdtempSync(join(tmpdir(), "tfpipe-"));
+process.on("exit", () => rmSync(folder, { recursive: true }));
+
+/**
+ * @param {string} name
+ * @param {string} variable
+ */
+export function program(name, variable) {
+  const path = process.env[variable] ?? process.env.PATH.split(delimiter).map((directory) => join(directory, name)).find(existsSync);
+  assert.ok(path, `install ${name}, or set ${variable}`);
+  return path;
+}
+
+/**
+ * Makes a report, and gives its URL.
+ * @param {string[]} args
+ * @param {string} [input]
+ */
+export function report(args, input) {
+  const file = join(folder, "report.html");
+  execFileSync(view, ["--quiet", "--html", file, ...args], { cwd: data, input });
+  return pathToFileURL(file).href;
+}
+
+/** @param {string} scenario */
+export function changes(scenario) {
+  return JSON.parse(readFileSync(join(data, scenario, "plan.json"), "utf8")).resource_changes;
+}
+
+/**
+ * The addresses that a PDF lacks. A cell may wrap anywhere, so white space does not count.
+ * @param {Uint8Array} pdf
+ * @param {{address: string}[]} resources
+ */
+export function unprinted(pdf, resources) {
+  const text = `${execFileSync("pdftotext", ["-raw", "-", "-"], { input: pdf })}`.replace(/\s/g, "");
+  return resources.map(({ address }) => address).filter((address) => !text.includes(address));
+}

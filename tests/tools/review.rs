@@ -1,0 +1,325 @@
+//! What the view must tell a reviewer, in the terminal, in Markdown and in the HTML file alike.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+use crate::view::{assert_in_order, view};
+
+/// The three reports of a plan, without the marks by which Markdown and JSON quote text.
+fn reports(input: &str, plan: &str) -> [String; 3] {
+    ["", "--markdown -", "--html -"].map(|flags| {
+        let text = feed(&format!("tfplan-view {flags} {input}"), plan).ok().stdout;
+        let data = text
+            .split_once(r#"type="application/json">"#)
+            .map(|(_, rest)| rest.split('<').next().unwrap());
+        data.map_or_else(
+            || text.replace(['`'], "").replace("**", ""),
+            |data| data.replace("\\\"", "\""),
+        )
+    })
+}
+
+#[track_caller]
+fn all_say(case: &str, parts: &[&str]) {
+    for report in reports(&format!("cases/{case}.json"), "") {
+        parts.iter().for_each(|part| assert!(report.contains(part), "no {part:?} in:\n{report}"));
+    }
+}
+
+fn view_of(flags: &str, before: Value, after: Value) -> String {
+    feed(&format!("tfplan-view {flags}"), update_of(&before.to_string(), &after.to_string()))
+        .ok()
+        .stdout
+}
+
+#[test]
+fn a_change_in_an_unnamed_element_says_which_one_it_is() {
+    let ssh = r#"where ingress[1] has description = "ssh", from_port = 22, protocol = "tcp", to_port = 22"#;
+    all_say("which-port", &[ssh, r#"where ingress[0] has cidr_blocks = ["0.0.0.0/0"]"#]);
+    all_say("which-role", &[r#"bindings[1] has role = "roles/owner""#]);
+    all_say("which-statement", &[r#"Statement[1] has Effect = "Deny", Resource = "*""#]);
+    assert!(!view("cases/which-port.json").contains("self = false"));
+    assert!(view("--full cases/which-port.json").contains("self = false"));
+}
+
+#[test]
+fn an_element_that_goes_is_not_told_by_the_one_that_takes_its_index() {
+    let rule = |port: u32, cidr: &str| json!({"port": port, "cidrs": [cidr]});
+    let (old, new) =
+        (json!({"rule": [rule(22, "a"), rule(80, "b")]}), json!({"rule": [rule(80, "b")]}));
+    for flags in ["", "--path '*.cidrs'"] {
+        let text = view_of(flags, old.clone(), new.clone());
+        assert!(text.contains("\"a\"") && !text.contains("80"), "{text}");
+    }
+}
+
+#[test]
+fn the_context_of_a_change_holds_no_secret() {
+    let rules = |port: u32| json!({"rule": [{"port": port, "id": "r1", "note": "CANARY-1-x"}, {"port": 9, "id": "r2"}]});
+    let marks = json!({"rule": [{"note": true}, {}]});
+    let change = json!({"actions": ["update"], "before": rules(1), "after": rules(2), "before_sensitive": marks, "after_sensitive": marks});
+    for report in reports("--full", &plan_of(&change.to_string())) {
+        assert!(report.contains(r#"has id = "r1""#) && !report.contains("CANARY"), "{report}");
+    }
+}
+
+#[test]
+fn nested_lists_fold_at_the_innermost_index() {
+    let text = view_of(
+        "",
+        json!({"a": [{"b": []}]}),
+        json!({"a": [{"b": [{"x": 1, "y": 2}, {"x": 3, "y": 4}]}]}),
+    );
+    assert_in_order(&text, &["+ a[0].b[0].{ x = 1, y = 2 }\n", "+ a[0].b[1].{ x = 3, y = 4 }"]);
+}
+
+#[test]
+fn rows_with_values_give_the_view_of_their_plan() {
+    for case in [
+        "which-port",
+        "which-role",
+        "wildcard-policy",
+        "public-db",
+        "cascade",
+        "rename",
+        "blank-drift",
+    ] {
+        let sections = |text: String| text.split_once("── ").unwrap().1.to_owned();
+        let rows = sh(&format!("tfplan-flatten --values --drift cases/{case}.json | tfplan-view"))
+            .ok()
+            .stdout;
+        assert_eq!(sections(rows), sections(view(&format!("cases/{case}.json"))), "{case}");
+    }
+}
+
+#[test]
+fn the_dangerous_part_of_a_create_is_never_folded_away() {
+    all_say(
+        "wildcard-policy",
+        &[r#"Statement[0]: Action = "*", Effect = "Allow", Resource = "*""#],
+    );
+    assert_in_order(
+        &view("cases/public-db.json"),
+        &[
+            "analytics  analytics · us-east-1",
+            "publicly_accessible = true",
+            "skip_final_snapshot = true",
+        ],
+    );
+
+    let mut after = json!({"bucket": "logs", "force_destroy": true, "storage_encrypted": false, "deletion_protection": false});
+    for number in 0..9 {
+        after[format!("a{number}_type")] = json!("telling");
+    }
+    let rule = |port: u32| json!({"cidr_blocks": [format!("10.{port}.0.0/16")], "from_port": port, "note": "n"});
+    after["ingress"] = (1..=8).map(rule).collect();
+    let plan = plan_of(&json!({"actions": ["create"], "after": after, "after_sensitive": {}, "before_sensitive": false}).to_string());
+    for report in &reports("", &plan)[..2] {
+        let last_rule = r#"+ ingress[7].{ cidr_blocks[0] = "10.8.0.0/16", from_port = 8 }"#;
+        assert_in_order(
+            report,
+            &[
+                "a.b",
+                "logs",
+                "deletion_protection = false",
+                "force_destroy = true",
+                "storage_encrypted = false",
+                last_rule,
+            ],
+        );
+    }
+}
+
+#[test]
+fn a_replacement_says_what_becomes_of_the_data() {
+    let object =
+        |engine: &str| json!({"engine": engine, "skip_final_snapshot": true, "port": 5432});
+    let change =
+        json!({"actions": ["delete", "create"], "before": object("a"), "after": object("b")});
+    for report in reports("", &plan_of(&change.to_string())) {
+        assert!(
+            report.contains("where skip_final_snapshot = true") && !report.contains("5432"),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn an_import_that_also_changes_counts_among_the_imports() {
+    // Terraform's own line has "3 to import", of which one is updated and one replaced.
+    assert!(view("actions/plan.json").contains("│ 3 import │"));
+}
+
+#[test]
+fn blank_drift_is_a_count_and_relevant_drift_comes_first() {
+    for report in reports("cases/blank-drift.json", "") {
+        assert!(
+            report.contains("drift of 2 resources is only blank")
+                && report.contains("latest_restorable_time")
+        );
+        assert!(!report.contains("aws_dynamodb_table.sessions"));
+    }
+    assert!(view("--full cases/blank-drift.json").contains("aws_dynamodb_table.sessions"));
+
+    let drift = |name: &str| json!({"address": format!("a.{name}"), "change": {"actions": ["update"], "before": {name: 1}, "after": {name: 2}}});
+    let relevant = json!([{"resource": "a.x", "attribute": ["other"]}, {"resource": "a.y", "attribute": ["y"]}]);
+    let plan = json!({"format_version": "1.2", "planned_values": {}, "resource_drift": [drift("x"), drift("y")], "relevant_attributes": relevant});
+    for report in reports("", &plan.to_string()) {
+        assert_in_order(&report, &["drift of 1 resource may be a cause", "a.y", "a.x"]);
+    }
+}
+
+#[test]
+fn a_change_of_case_or_layout_is_named_and_the_real_edit_stands_alone() {
+    all_say("id-case", &["only upper and lower case differ"]);
+    all_say("line-endings", &["differs only in line endings (CRLF → LF)"]);
+    all_say("xml-whitespace", &["differs also in line endings (CRLF → LF), indentation"]);
+    let text = view("cases/xml-whitespace.json");
+    let edits = text
+        .lines()
+        .map(str::split_whitespace)
+        .map(Vec::from_iter)
+        .filter(|words| words.len() == 2 && ["-", "+"].contains(&words[0]));
+    let edit = [
+        ["-", "<origin>https://b.example.com</origin>"],
+        ["+", "<origin>https://z.example.com</origin>"],
+    ];
+    assert_eq!(edits.collect::<Vec<_>>(), [edit, edit].concat());
+}
+
+#[test]
+fn a_line_that_changes_its_depth_is_a_real_edit() {
+    let text =
+        view_of("", json!({"s": "#!py\nif a:\n  b\n  c\n"}), json!({"s": "#!py\nif a:\n  b\nc\n"}));
+    assert_in_order(&text, &["-   c\n", "+ c"]);
+    assert!(!text.contains("indentation"));
+}
+
+#[test]
+fn changed_characters_are_marked_and_invisible_ones_spelled_out() {
+    assert!(
+        view("cases/id-case.json").contains(r#"(changed: "RG-SHOP" → "rg-shop", "WEB" → "web")"#)
+    );
+    assert!(view("--color always cases/id-case.json").contains("\x1b[7m\x1b[31mRG-SHOP\x1b[0m"));
+    assert!(
+        view("--html - cases/id-case.json").contains(r#"resourceGroups/","RG-SHOP","/providers"#)
+    );
+
+    let long =
+        |first: &str, last: &str| json!({"s": format!("{first} {} {last}", "word ".repeat(200))});
+    assert_in_order(
+        &view_of("", long("a", "x"), long("b", "y")),
+        &["\"a word", "x\"", "\"b word", "y\""],
+    );
+    let text = view_of(
+        "",
+        json!({"a": "x y", "b": "xy", "c": "1\n2\n"}),
+        json!({"a": "x\u{a0}y", "b": "x\u{200b}y", "c": "1 \n2\n"}),
+    );
+    assert_in_order(&text, &[r#""x\u00a0y""#, r#""x\u200by""#, r"+ 1\u0020"]);
+}
+
+#[test]
+fn the_replacement_that_causes_others_comes_first() {
+    let because = "replaced because of terraform_data.root";
+    for report in reports("cases/cascade.json", "") {
+        assert_in_order(
+            &report,
+            &[
+                "terraform_data.root",
+                "causes 2 other replacements",
+                "terraform_data.mid",
+                because,
+                "terraform_data.leaf",
+                because,
+            ],
+        );
+    }
+}
+
+#[test]
+fn a_likely_rename_is_pointed_out_beside_the_destroy() {
+    all_say(
+        "rename",
+        &[
+            "5 destroys look like renames",
+            "looks like a rename to module.logging.aws_ssm_parameter.loggroup",
+        ],
+    );
+    assert_eq!(view("--destroys cases/rename.json").matches("looks like a rename to").count(), 5);
+}
+
+#[test]
+fn a_lone_stack_is_named() {
+    for report in reports("--stack-name prod/billing cases/cascade.json", "") {
+        assert!(report.contains("prod/billing"), "{report}");
+    }
+}
+
+#[test]
+fn of_200_stacks_the_comment_keeps_those_that_change_worst_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: String, plan: &str| {
+        std::fs::write(folder.path().join(name + ".json"), plan).unwrap()
+    };
+    (0..40).for_each(|number| {
+        write(format!("dev-{number:02}"), &update_of(r#"{"size":1}"#, r#"{"size":2}"#))
+    });
+    (0..157)
+        .for_each(|number| write(format!("idle-{number}"), &plan_of(r#"{"actions":["no-op"]}"#)));
+    write("production".into(), &plan_of(r#"{"actions":["delete"],"before":{"id":"x"}}"#));
+    write("ruled".into(), &update_of(r#"{"open":false}"#, r#"{"open":true}"#));
+    write("was-failing".into(), r#"{"format_version":"1.2","planned_values":{},"errored":true}"#);
+    let rules = r#"<(printf '[[rule]]\nname = "shut"\npath = "open"\n')"#;
+    let [terminal, markdown, _] =
+        reports(&format!("--max-bytes 4000 --rules {rules} {}", folder.path().display()), "");
+    for report in [terminal, markdown] {
+        let table = [
+            "Plan: ",
+            "was-failing",
+            "ruled",
+            "denied by 1 finding",
+            "production",
+            "dev-00",
+            "dev-39",
+            "157 stacks with no changes",
+        ];
+        assert_in_order(&report, &[&table[..], &["a.b", "× 40 stacks", "size: 1 → 2"]].concat());
+        assert!(!report.contains("idle-"), "{report}");
+    }
+}
+
+#[test]
+fn rows_of_a_plan_diff_read_as_differences() {
+    let text =
+        sh("tfplan-diff cases/which-role.json cases/public-db.json | tfplan-view").ok().stdout;
+    let parts = [
+        "Differences between the two plans",
+        "Only in the old plan (1)",
+        "google_project_iam_policy.shop",
+        "Only in the new plan (1)",
+        "in the new plan: create",
+    ];
+    assert_in_order(&text, &parts);
+    assert!(!text.contains("── Create"));
+    let text =
+        sh("tfplan-diff cases/rds-approved.json cases/rds-fresh.json | tfplan-view").ok().stdout;
+    assert_in_order(
+        &text,
+        &["Planned differently in the two plans", "in the old plan", "in the new plan"],
+    );
+    let same = sh("tfplan-diff cases/rename.json cases/rename.json | tfplan-view").ok().stdout;
+    assert!(same.contains("the plans are the same"), "{same}");
+}
+
+#[test]
+fn an_output_that_only_gains_its_mark_is_said_to() {
+    let change = json!({"actions": ["update"], "before": "x", "after": "x", "before_sensitive": true, "after_sensitive": true});
+    let plan =
+        json!({"format_version": "1.2", "planned_values": {}, "output_changes": {"o": change}});
+    let [terminal, _, html] = reports("", &plan.to_string());
+    assert!(
+        terminal.contains("only its sensitive mark changes") && html.contains("\"sensitivity\""),
+        "{terminal}"
+    );
+}
