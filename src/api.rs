@@ -115,7 +115,8 @@ pub fn read_plan(
 ///
 /// # Errors
 ///
-/// If the input cannot be read, is cut off, is encrypted, or is not a state of version 1 to 4.
+/// If the input cannot be read, is cut off, is not a state of version 1 to 4, or is encrypted and
+/// neither `TFPIPE_PASSPHRASE` nor `TF_ENCRYPTION` has its passphrase.
 pub fn read_state(
     name: &str,
     json: impl Read + Send + 'static,

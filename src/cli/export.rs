@@ -13,7 +13,7 @@ use crate::write::{append, protect_inputs};
 #[derive(Args)]
 #[command(next_help_heading = "Export")]
 pub struct ExportFlags {
-    /// Only these outputs; KEY=NAME renames one. A secret that is named exactly is written
+    /// Only these outputs; KEY=NAME renames one, and KEY=NAME.PATH takes a part. A secret that is named exactly is written
     #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     only: Vec<String>,
 
@@ -99,6 +99,7 @@ impl ExportFlags {
         if let Some(warning) = target.check_size(&chosen, &text)? {
             session.warn(warning);
         }
+        target.warnings(&chosen).iter().for_each(|warning| session.warn(warning));
         match github_file {
             _ if chosen.is_empty() => Ok(session.refuse("there is no output to export")),
             Some(file) => {

@@ -246,12 +246,26 @@ pub struct SourceFlags {
     /// Read every workspace of a working directory
     #[arg(long, conflicts_with = "workspace")]
     all_workspaces: bool,
+
+    /// Read every working directory, Terragrunt unit and state file below a directory [default: .]
+    #[arg(short, long, conflicts_with = "version_id")]
+    recursive: bool,
 }
 
 impl SourceFlags {
-    pub fn inputs(&self, sources: &[PathBuf]) -> impl Iterator<Item = Result<Input>> + use<> {
+    pub fn inputs(
+        &self,
+        sources: &[PathBuf],
+        session: &Session,
+    ) -> impl Iterator<Item = Result<Input>> + use<> {
         let (version_id, workspace) = (self.version_id.clone(), self.workspace.clone());
-        StateSources { version_id, workspace, all_workspaces: self.all_workspaces }.inputs(sources)
+        let flags = StateSources { version_id, workspace, all_workspaces: self.all_workspaces };
+        if !self.recursive {
+            return flags.inputs(sources);
+        }
+        let (inputs, warnings) = flags.inputs_below(sources);
+        warnings.iter().for_each(|warning| session.warn(warning));
+        inputs
     }
 }
 
@@ -268,7 +282,7 @@ pub struct RowFlags {
     #[arg(long, value_enum, default_value = "ndjson")]
     format: RowFormat,
 
-    /// Only these fields, in this order
+    /// Only these fields, in this order. A field may go on as a path, as in values.tags.env
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     fields: Vec<String>,
 }

@@ -24,6 +24,10 @@ impl Progress {
         let size =
             input.size.or_else(|| std::fs::metadata(&input.name).ok().map(|file| file.len()));
         let name = harmless(display_name(&input.name)).into_owned();
+        let name = match input.turn {
+            Some((number, total)) => format!("{number}/{total} {name}"),
+            None => name,
+        };
         input.map(move |bytes| {
             let template = match size {
                 Some(1..) => "{bar:30.cyan/blue} {bytes}/{total_bytes} {wide_msg}",
@@ -40,7 +44,7 @@ impl Progress {
         })
     }
 
-    /// Contents the bar off the screen while `write` runs.
+    /// Takes the bar off the screen while `write` runs.
     pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
         match &self.0 {
             Some(bar) => bar.suspend(write),
@@ -48,7 +52,7 @@ impl Progress {
         }
     }
 
-    /// Contents it off until more is read.
+    /// Takes it off until more is read.
     pub fn clear(&self) {
         if let Some(bar) = &self.0 {
             bar.finish_and_clear();

@@ -2,13 +2,12 @@
 //! JSON. Where there is none, stderr has been told why.
 
 use super::session::Session;
-use crate::error::{Result, usage};
+use crate::error::{Error, Result, usage};
 use crate::input::Input;
-use crate::outputs::missing;
+use crate::outputs::{missing, no_value};
 use crate::path::{self, Step};
-use crate::row::Masked;
-use crate::row::Output;
-use crate::state::{StateReading, Stored};
+use crate::row::{Cell, Output};
+use crate::state::{StateReading, Stored, join_instances};
 
 impl Session {
     /// `wanted` is an output's name, which may go on as a path.
@@ -31,39 +30,59 @@ impl Session {
         };
         let Some(outputs) = self.gather_states(inputs, options, look)? else { return Ok(None) };
         let (names, found): (Vec<String>, Vec<Option<Output>>) = outputs.into_iter().unzip();
-        let values = found.into_iter().flatten().map(|output| output.value).collect();
+        if !options.policy.reveal && found.iter().flatten().any(|output| output.sensitive) {
+            return Err(secret(wanted));
+        }
+        let values = found.iter().flatten().map(|output| output.value.to_string()).collect();
         self.only_value(values, wanted, || {
             if names.contains(name) {
-                format!("no value at `{wanted}`: it is null, or not there")
+                no_value(wanted)
             } else {
                 missing(name, names.iter().map(String::as_str))
             }
         })
     }
 
-    /// `wanted` is an address and a path.
+    /// `wanted` is an address and a path, or the address of a `count` or `for_each` resource.
     pub fn attribute(
         &mut self,
         wanted: &str,
         inputs: impl Iterator<Item = Result<Input>>,
         options: &StateReading<'_>,
     ) -> Result<Option<String>> {
-        let found = self.gather_states(inputs, options, |stored| stored.object()?.get(wanted))?;
-        let Some(found) = found else { return Ok(None) };
-        // A placeholder would be taken for the value.
-        if !options.policy.reveal && found.iter().any(|&(_, sensitive)| sensitive) {
-            return Err(usage(format!(
-                "`{wanted}` is secret, or part of it is. Add --show-sensitive to print it"
-            )));
+        let look = |stored: Stored<'_>| {
+            let object = stored.object()?;
+            let key = object.key_in(wanted);
+            let found =
+                object.get(if key.is_some() { &object.identity.address } else { wanted })?;
+            Some(((object.identity.file.to_string(), object.identity.document), key, found))
+        };
+        let Some(found) = self.gather_states(inputs, options, look)? else { return Ok(None) };
+        if !options.policy.reveal && found.iter().any(|(.., (_, sensitive))| *sensitive) {
+            return Err(secret(wanted));
         }
-        self.only_value(found.into_iter().map(|(value, _)| value).collect(), wanted, || {
+        let mut values = Vec::new();
+        for of_one_state in found.chunk_by(|one, next| one.0 == next.0) {
+            let mut instances = Vec::new();
+            for (_, key, (value, _)) in of_one_state {
+                match key {
+                    Some(key) => instances.push((key, value)),
+                    None => values.push(value.as_json().to_owned()),
+                }
+            }
+            if !instances.is_empty() {
+                values.push(join_instances(&instances)?);
+            }
+        }
+        self.only_value(values, wanted, || {
             format!("no value at `{wanted}`. `tfstate-cat -a` lists every address and path")
         })
     }
 
+    /// `found` has the JSON of each state's value.
     fn only_value(
         &self,
-        found: Vec<Masked>,
+        found: Vec<String>,
         wanted: &str,
         why_none: impl FnOnce() -> String,
     ) -> Result<Option<String>> {
@@ -71,11 +90,16 @@ impl Session {
             [_, _, ..] => {
                 Err(usage(format!("{} states have `{wanted}`. Give one of them", found.len())))
             }
-            [value] if *value != Masked::NULL => Ok(Some(value.cell().plain().into_owned())),
+            [json] if json != "null" => Ok(Some(Cell::Json(json).plain().into_owned())),
             _ => {
                 self.say(&why_none());
                 Ok(None)
             }
         }
     }
+}
+
+/// The error for a secret that was not asked for. A placeholder would be taken for the value.
+fn secret(wanted: &str) -> Error {
+    usage(format!("`{wanted}` is secret, or part of it is. Add --show-sensitive to print it"))
 }

@@ -8,7 +8,10 @@ use super::batch::{Batch, Step};
 use super::format::{Event, Feed, Format, Origin, Part};
 use super::parallel::Queue;
 use crate::error::{Error, Result};
-use crate::input::{DocumentKind, GLANCE, Input, Wanted, holds_none, not_json, stack_of};
+use crate::input::{
+    DocumentKind, Encrypted, GLANCE, Input, Wanted, holds_none, is_encrypted, may_be_encrypted,
+    not_json, stack_of,
+};
 use crate::json::{Piece, Splitter};
 use crate::saved::{Archive, SavedPlan, is_zip};
 
@@ -16,6 +19,8 @@ use crate::saved::{Archive, SavedPlan, is_zip};
 const BATCH: usize = 128 << 10;
 /// Documents with no entries must not pile up in one batch either.
 const MAX_STEPS: usize = 256;
+/// Enough of a document's start to hold its first key, however it is indented.
+const FIRST_KEY: usize = 48;
 
 pub struct Feeder<'q, F: Format, Done> {
     queue: &'q mut dyn Queue<Batch<F, Done>>,
@@ -92,7 +97,7 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
         let is_listed = input.listing.is_some();
         (self.discovered, self.is_pipe) = (input.discovered, input.is_pipe);
         let stack = stack_of(&file, input.listing.as_deref());
-        self.origin = Arc::new(Origin { file, stack, document: 1, saved: None });
+        self.origin = Arc::new(Origin { file, stack, document: 1, ..Origin::default() });
         let mut splitter = Splitter::new(input.open_text()?);
         // A folder's `*.json` files should be JSON, but a bucket holds anything.
         let may_hold_anything = self.discovered && F::WANTED == Wanted::State;
@@ -114,7 +119,7 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
         while let Some(first) = self.peek_next(&mut splitter)? {
             let (offset, is_first) = (splitter.offset(), documents == 0);
             let other = if first == b'{' && splitter.look_ahead(2)?.get(1) != Some(&0) {
-                format.split(&mut splitter, self)?
+                self.read_object(format, &mut splitter)?
             } else {
                 let glance = splitter.look_ahead(GLANCE)?;
                 let text = not_json(glance, F::WANTED);
@@ -134,6 +139,50 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
             }
         }
         Ok(true)
+    }
+
+    /// Reads the coming JSON object. If it is not what the tool reads, says what it is.
+    fn read_object(
+        &mut self,
+        format: &F,
+        splitter: &mut Splitter<'_>,
+    ) -> Result<Option<DocumentKind>> {
+        if may_be_encrypted(splitter.look_ahead(FIRST_KEY)?)
+            && is_encrypted(splitter.look_ahead(GLANCE)?)
+        {
+            return self.read_encrypted(format, splitter.take()?.bytes).map_err(Error::nowhere);
+        }
+        format.split(splitter, self)
+    }
+
+    fn read_encrypted(&mut self, format: &F, json: &[u8]) -> Result<Option<DocumentKind>> {
+        let file = Encrypted::parse(json)?;
+        match (F::WANTED, file.is_state()) {
+            (Wanted::Plan, true) => return Ok(Some(DocumentKind::RawState)),
+            (Wanted::State, false) if self.discovered => return Ok(Some(DocumentKind::Encrypted)),
+            _ => {}
+        }
+        let labels_will_do = format.reads_labels() && file.is_state();
+        let plaintext = match file.decrypt() {
+            Ok(Some(plaintext)) => plaintext,
+            Ok(None) if !labels_will_do => return Err(DocumentKind::Encrypted.refusal(F::WANTED)),
+            Err(error) if !labels_will_do => return Err(error),
+            undecrypted => {
+                if let Err(error) = undecrypted {
+                    self.warn(error.in_file(&self.origin.file).to_string())?;
+                }
+                return format.split(&mut Splitter::new(json), self);
+            }
+        };
+        Arc::make_mut(&mut self.origin).was_encrypted = true;
+        if is_zip(&plaintext) {
+            return self.read_saved(format, Archive::read(plaintext.as_slice())?).map(|()| None);
+        }
+        let mut splitter = Splitter::new(plaintext.as_slice());
+        if splitter.peek()? != Some(b'{') {
+            return Ok(Some(DocumentKind::Unknown));
+        }
+        format.split(&mut splitter, self)
     }
 
     fn read_saved(&mut self, format: &F, archive: Archive) -> Result<()> {
@@ -219,7 +268,8 @@ impl<F: Format, Done: Default> Feed<F> for Feeder<'_, F, Done> {
     fn end(&mut self, end: F::End) -> Result<()> {
         self.send(Event::Part(Part::End(end)))?;
         let document = self.origin.document + 1;
-        self.origin = Arc::new(Origin { document, saved: None, ..Origin::clone(&self.origin) });
+        let (file, stack) = (self.origin.file.clone(), self.origin.stack.clone());
+        self.origin = Arc::new(Origin { file, stack, document, ..Origin::default() });
         Ok(())
     }
 }

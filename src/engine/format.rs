@@ -17,6 +17,8 @@ pub struct Origin {
     pub document: u64,
     /// The document itself, if it is a saved plan.
     pub saved: Option<Arc<SavedPlan>>,
+    /// Whether it is stored encrypted.
+    pub was_encrypted: bool,
 }
 
 impl Origin {
@@ -82,6 +84,11 @@ pub trait Format: Sync {
         plan: &SavedPlan,
         feed: &mut dyn Feed<Self>,
     ) -> Result<()>;
+
+    /// Whether what an encrypted state keeps in clear will do, if it cannot be decrypted.
+    fn reads_labels(&self) -> bool {
+        false
+    }
 
     /// What to make of an input that holds nothing.
     fn empty(&self) -> Result<()> {

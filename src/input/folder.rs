@@ -6,16 +6,16 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::identify::DocumentKind;
+use super::encrypted::is_encrypted;
+use super::gzip::{is_gzip, unpacked_name};
+use super::identify::{DocumentKind, GLANCE};
 use super::source::Input;
+use super::unit::CACHE;
 use super::url::{is_url, redact};
 use super::walk::{Listed, Walker, by_path};
 use crate::error::{Code, Error, Result, usage};
 use crate::json::Splitter;
 use crate::saved::starts_like_a_plan;
-
-/// Where Terragrunt runs Terraform, and so where `plan -out` with a relative path writes.
-const CACHE: &str = ".terragrunt-cache";
 
 #[derive(Default)]
 pub struct Plans {
@@ -108,11 +108,22 @@ fn partition(listing: Vec<Result<Listed>>) -> (Vec<Listed>, Vec<Error>) {
             Err(error) => errors.push(error),
         }
     }
+    // `gzip -k` leaves a plan beside its packed copy, and a stack is read once.
+    if files.iter().any(|file| is_named_gzip(&file.path)) {
+        let paths: HashSet<PathBuf> = files.iter().map(|file| file.path.clone()).collect();
+        files
+            .retain(|it| !(is_named_gzip(&it.path) && paths.contains(&it.path.with_extension(""))));
+    }
     (files, errors)
 }
 
+fn is_named_gzip(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b".gz")
+}
+
 fn is_json(name: &OsStr) -> bool {
-    Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
+    let name = name.to_string_lossy();
+    Path::new(unpacked_name(&name)).extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
 }
 
 fn is_named_plan(file: &Listed) -> bool {
@@ -121,15 +132,24 @@ fn is_named_plan(file: &Listed) -> bool {
 
 /// The usual names count whatever the file holds, so that an empty or encrypted plan is an error.
 fn is_saved(file: &Listed) -> bool {
-    file.path.extension().or(file.path.file_name()).is_some_and(|name| name == "tfplan")
+    let path = file.path.to_string_lossy();
+    let path = Path::new(unpacked_name(&path));
+    path.extension().or(path.file_name()).is_some_and(|name| name == "tfplan")
         || file.is_regular && holds_saved_plan(&file.path)
 }
 
-/// Whether a regular file starts as a saved plan does.
+/// Whether a regular file starts as a saved plan does, be it gzipped or encrypted.
 pub fn holds_saved_plan(path: &Path) -> bool {
     let mut start = Vec::with_capacity(64);
-    File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
-        && starts_like_a_plan(&start)
+    _ = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    // An encrypted plan starts with its `meta`, and an encrypted state with its `serial`.
+    let is_encrypted_plan = |start: &[u8]| start.starts_with(b"{\"meta\"");
+    if is_gzip(&start) || is_encrypted_plan(&start) {
+        start.clear();
+        let text = Input::file(path).open_text();
+        _ = text.map(|text| text.take(GLANCE as u64).read_to_end(&mut start));
+    }
+    starts_like_a_plan(&start) || is_encrypted_plan(&start) && is_encrypted(&start)
 }
 
 /// Whether a `*.json` file is a plan or is named as one. `None` if it is not JSON.

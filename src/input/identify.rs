@@ -4,6 +4,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
+use super::gzip::is_gzip;
 use super::source::Input;
 
 use crate::error::{Code, Error, Result};
@@ -81,7 +82,7 @@ pub enum DocumentKind {
 }
 
 impl DocumentKind {
-    /// Contents one more top-level key into account.
+    /// Takes one more top-level key into account.
     pub fn note(&mut self, key: &str) {
         let sign = match key {
             "planned_values" | "resource_changes" | "resource_drift" | "output_changes" => {
@@ -100,7 +101,7 @@ impl DocumentKind {
         self.raise(sign);
     }
 
-    /// Contents into account one element of `modules`, in a state before version 4.
+    /// Takes into account one element of `modules`, in a state before version 4.
     pub fn note_module(&mut self, module: &[u8]) {
         let resources = RawMembers::find_value(module, "resources");
         if resources.is_some_and(|resources| RawMembers::new(resources).next().is_some()) {
@@ -108,7 +109,7 @@ impl DocumentKind {
         }
     }
 
-    /// Contents another sign into account.
+    /// Takes another sign into account.
     pub fn raise(&mut self, sign: DocumentKind) {
         if sign > *self {
             *self = sign;
@@ -150,7 +151,8 @@ impl DocumentKind {
                 wanted.refuse("the event stream of `plan -json` or `apply -json`")
             }
             DocumentKind::Encrypted => with_remedy(
-                "this file is encrypted by OpenTofu. In its working directory, decrypt a plan with \
+                "this file is encrypted by OpenTofu. If its key comes from a passphrase, put that in \
+                 TFPIPE_PASSPHRASE. Otherwise, in its working directory, decrypt a plan with \
                  `tofu show -json FILE` and a state with `tofu state pull`",
             ),
         }
@@ -205,7 +207,9 @@ pub fn not_json(glance: &[u8], wanted: Wanted) -> Error {
         [b'P', b'K', 3, 4, ..] => {
             "a zip, such as a saved plan, follows other input here. Give each saved plan as a file of its own"
         }
-        [0x1f, 0x8b, ..] => "this is gzip. Unpack it on the way in: `gzip -dc FILE |`",
+        _ if is_gzip(glance) => {
+            "this is gzip that follows other input, or that was packed twice. Unpack it on the way in: `gzip -dc FILE |`"
+        }
         _ if glance.iter().take(2).any(|&byte| byte == 0) => {
             "this has NUL bytes, as UTF-16 without a BOM has. Convert it: `iconv -f UTF-16LE -t UTF-8 FILE`"
         }

@@ -1,18 +1,24 @@
 //! Where bytes come from, and what they turn out to be.
 
+mod ahead;
 mod backend;
+mod encrypted;
 mod expected;
 mod folder;
+mod gzip;
 mod identify;
+mod passphrase;
 #[cfg_attr(not(feature = "remote"), path = "remote/absent.rs")]
 mod remote;
 mod source;
 mod stack;
 mod states;
-
+mod tree;
+mod unit;
 mod url;
 mod walk;
 
+pub use encrypted::{Encrypted, is_encrypted, may_be_encrypted};
 pub use expected::Expected;
 pub use folder::{holds_none, holds_saved_plan, plans};
 pub use identify::{

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::gzip::unpacked;
 use super::walk::Listed;
 use crate::error::Result;
 
@@ -24,6 +25,8 @@ pub struct Input {
     pub listing: Option<String>,
     /// Its writer may pause, so what is ready must be delivered before more is waited for.
     pub is_pipe: bool,
+    /// Which of how many sources it comes from, if there are several.
+    pub turn: Option<(usize, usize)>,
     open: Box<dyn FnOnce() -> Result<Bytes> + Send>,
 }
 
@@ -35,6 +38,7 @@ impl Input {
             discovered: false,
             listing: None,
             is_pipe: false,
+            turn: None,
             open: Box::new(open),
         }
     }
@@ -61,13 +65,21 @@ impl Input {
         Input { open: Box::new(move || open().map(wrap)), ..self }
     }
 
-    /// The bytes as UTF-8, whether they were saved as that, with a BOM or not, or as UTF-16 with one.
+    /// Opens it now, so that its reader need not wait for that.
+    pub(super) fn opened(self) -> Input {
+        let bytes = (self.open)();
+        Input { open: Box::new(|| bytes), ..self }
+    }
+
+    /// The bytes as UTF-8, whether they were saved as that, with a BOM or not, or as UTF-16 with one,
+    /// and gzipped or not.
     pub fn open_text(self) -> Result<impl Read> {
+        let bytes = (self.open)().and_then(unpacked).map_err(|error| error.in_file(&self.name))?;
         // Only UTF-16 passes through this buffer, and every input pays for clearing it.
         Ok(DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
-            .build_with_buffer(self.open()?, vec![0; 2 << 10])?)
+            .build_with_buffer(bytes, vec![0; 2 << 10])?)
     }
 
     pub fn open(self) -> Result<Bytes> {

@@ -1,5 +1,7 @@
 //! Names the stack that a plan is of, by its path.
 
+use super::gzip::unpacked_name;
+
 /// The plan's path below the `listing` that it was found in, or as it was given: without
 /// `.terragrunt-cache` and what follows, without the extension, and without a file name that says
 /// only "plan". So `plans/prod/app/tfplan.json` under `plans` is `prod/app`.
@@ -9,7 +11,7 @@ pub fn stack_of(file: &str, listing: Option<&str>) -> String {
     let mut steps: Vec<&str> = path.split('/').filter(|step| !matches!(*step, "" | ".")).collect();
     if let Some(cache) = steps.iter().position(|step| *step == ".terragrunt-cache") {
         steps.truncate(cache);
-    } else if let Some(name) = steps.pop() {
+    } else if let Some(name) = steps.pop().map(unpacked_name) {
         let stem = name
             .rsplit_once('.')
             .map(|(stem, _)| stem)
@@ -38,6 +40,7 @@ mod tests {
             ("live/db/.terragrunt-cache/a/b/out.bin", Some("live"), "db"),
             ("plans/tfplan", Some("plans"), "."),
             ("/tmp/db/tfplan.tfplan", None, "/tmp/db"),
+            ("plans/prod/plan.json.gz", Some("plans"), "prod"),
             ("-", None, "-"),
         ] {
             assert_eq!(stack_of(file, listing), stack);

@@ -3,13 +3,14 @@
 use std::iter;
 use std::path::{Path, PathBuf};
 
+use super::ahead::{Inputs, Job, in_order};
 use super::backend::{Backend, DEFAULT, Workspaces, unread};
 use super::remote;
 use super::source::Input;
+use super::tree::{Found, TreeSearch};
+use super::unit::{WorkingDirectory, never_run};
 use super::url::{is_url, redact};
 use crate::error::{Result, usage};
-
-type Inputs = Box<dyn Iterator<Item = Result<Input>>>;
 
 /// The flags that say which states a SOURCE stands for.
 #[derive(Clone, Debug, Default)]
@@ -25,23 +26,73 @@ pub struct StateSources {
 impl StateSources {
     /// The inputs that `arguments` stand for. No arguments means stdin, as does `-`.
     ///
-    /// A source is first contacted when the iterator reaches it. An `Err` is one bad source, and
-    /// the rest still follow.
-    pub fn inputs(&self, arguments: &[PathBuf]) -> Box<dyn Iterator<Item = Result<Input>>> {
-        let arguments = if arguments.is_empty() { vec!["-".into()] } else { arguments.to_vec() };
+    /// A source is first contacted when the iterator reaches it or, if it is a directory, shortly
+    /// before. An `Err` is one bad source, and the rest still follow.
+    pub fn inputs(&self, arguments: &[PathBuf]) -> Inputs {
+        let arguments = if arguments.is_empty() { &["-".into()] } else { arguments };
+        in_order(arguments.iter().map(|argument| self.argument(argument)).collect())
+    }
+
+    /// Likewise, but a directory stands for every state below it, and no arguments for the current
+    /// one. Also gives the warnings about what the search has skipped.
+    pub fn inputs_below(&self, arguments: &[PathBuf]) -> (Inputs, Vec<String>) {
+        let arguments = if arguments.is_empty() { &[".".into()] } else { arguments };
+        let (mut search, mut jobs) = (TreeSearch::new(self.chosen_workspaces()), Vec::new());
+        for argument in arguments {
+            if !is_directory(argument) {
+                jobs.push(self.argument(argument));
+                continue;
+            }
+            jobs.extend(search.below(argument).into_iter().map(|(path, found)| {
+                let name = path.to_string_lossy().into_owned();
+                match found {
+                    Ok(Found::Remote(working)) => {
+                        Job::Ahead(self.job(name, move |flags| flags.working_directory(&working)))
+                    }
+                    found => Job::InTurn(Box::new(move || {
+                        let input = found.map(|_| file(&path));
+                        Box::new(iter::once(input.map_err(|error| error.in_file(&name))))
+                    })),
+                }
+            }));
+        }
+        (in_order(jobs), search.warnings())
+    }
+
+    fn argument(&self, argument: &Path) -> Job {
+        let (text, path) = (argument.to_string_lossy().into_owned(), argument.to_owned());
+        if is_url(&text) {
+            Job::InTurn(self.job(redact(&text), move |flags| flags.url(&text)))
+        } else if is_directory(argument) {
+            Job::Ahead(self.job(text, move |flags| flags.working_directory(&flags.locate(&path)?)))
+        } else {
+            Job::InTurn(self.job(text, move |flags| flags.file(&path)))
+        }
+    }
+
+    /// Puts off `connect`, and has its errors name the source.
+    fn job(
+        &self,
+        name: String,
+        connect: impl FnOnce(&StateSources) -> Result<Inputs> + Send + 'static,
+    ) -> Box<dyn FnOnce() -> Inputs + Send> {
         let flags = self.clone();
-        Box::new(arguments.into_iter().flat_map(move |argument| {
-            let text = argument.to_string_lossy();
-            let (name, inputs) = if is_url(&text) {
-                (redact(&text), flags.url(&text))
-            } else if text != "-" && argument.is_dir() {
-                (text.into_owned(), flags.working_directory(&argument))
-            } else {
-                (text.into_owned(), flags.file(&argument))
-            };
-            let inputs = inputs.unwrap_or_else(|error| Box::new(iter::once(Err(error))));
-            inputs.map(move |input| input.map_err(|error| error.in_file(&name)))
-        }))
+        Box::new(move || {
+            let inputs = connect(&flags).unwrap_or_else(|error| Box::new(iter::once(Err(error))));
+            Box::new(inputs.map(move |input| input.map_err(|error| error.in_file(&name))))
+        })
+    }
+
+    /// Where Terraform runs for `directory`, which for a Terragrunt unit is in its cache.
+    pub fn locate(&self, directory: &Path) -> Result<PathBuf> {
+        let found = WorkingDirectory::find(directory, self.chosen_workspaces().as_ref())?;
+        Ok(found.ok_or_else(never_run)?.path)
+    }
+
+    /// `None` leaves it to each working directory.
+    fn chosen_workspaces(&self) -> Option<Workspaces> {
+        let one = || self.workspace.clone().map(Workspaces::One);
+        self.all_workspaces.then_some(Workspaces::All).or_else(one)
     }
 
     fn file(&self, path: &Path) -> Result<Inputs> {
@@ -121,6 +172,10 @@ impl StateSources {
         }
         Ok(())
     }
+}
+
+fn is_directory(argument: &Path) -> bool {
+    argument != Path::new("-") && argument.is_dir()
 }
 
 fn file(path: &Path) -> Input {

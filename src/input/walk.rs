@@ -17,12 +17,18 @@ pub struct Listed {
 #[derive(Default)]
 pub struct Walker {
     seen: HashSet<PathBuf>,
+    entered: Vec<PathBuf>,
 }
 
 impl Walker {
     /// Whether an earlier walk has been through `folder`.
     pub fn has_seen(&self, folder: &Path) -> bool {
         fs::canonicalize(folder).is_ok_and(|real| self.seen.contains(&real))
+    }
+
+    /// The folders that it has listed since this was last called.
+    pub fn take_folders(&mut self) -> Vec<PathBuf> {
+        std::mem::take(&mut self.entered)
     }
 
     /// The files whose names it `wants`, in the folders whose names it `enters`, sorted by path.
@@ -70,6 +76,7 @@ impl Walker {
                 errors.extend(
                     list().err().map(|it| Error::from(it).in_file(&folder.to_string_lossy())),
                 );
+                self.entered.push(folder);
             }
             links.make_contiguous().sort();
         }
@@ -78,8 +85,12 @@ impl Walker {
     }
 }
 
-/// The key that files are sorted by. A slash sorts first, so that a folder's files stay together.
 pub fn by_path(file: &Listed) -> Vec<u8> {
-    let bytes = file.path.as_os_str().as_encoded_bytes().iter();
+    path_order(&file.path)
+}
+
+/// The key that paths are sorted by. A slash sorts first, so that a folder's files stay together.
+pub fn path_order(path: &Path) -> Vec<u8> {
+    let bytes = path.as_os_str().as_encoded_bytes().iter();
     bytes.map(|&byte| if byte == b'/' { 0 } else { byte }).collect()
 }

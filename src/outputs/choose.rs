@@ -1,7 +1,8 @@
 //! Which outputs are exported, and under which keys.
 
-use crate::path::Pattern;
-use crate::row::Output;
+use crate::path::{self, Pattern, Step};
+use crate::row::{Masked, Output};
+use crate::state::StoredOutput;
 
 /// `--only`, `--exclude`, `--prefix` and `--upper`.
 pub struct Choice {
@@ -26,12 +27,34 @@ impl Choice {
         })
     }
 
+    /// The output, and each part of it that `--only KEY=NAME.PATH` asks for. A part goes by that
+    /// whole path, and is left out if it is null.
+    pub fn with_parts(&self, stored: &StoredOutput<'_>) -> Vec<Output> {
+        let mut outputs = Vec::from_iter(stored.at(&[]));
+        for (_, wanted) in self.wanted().filter(|(key, _)| key.is_some()) {
+            if let Some((name, steps)) = split_path(wanted)
+                && name == stored.name
+                && outputs.iter().all(|output| output.name != wanted)
+                && let Some(part) = stored.at(&steps).filter(|part| part.value != Masked::NULL)
+            {
+                outputs.push(Output { name: wanted.to_owned(), value_type: Masked::NULL, ..part });
+            }
+        }
+        outputs
+    }
+
     /// What to say if `--only` spells out a name that is not among `names`.
     pub fn lacking<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Option<String> {
         let exact = self.wanted().filter(|(key, name)| key.is_some() || !name.contains(['*', '?']));
-        let absent =
-            exact.map(|(_, name)| name).find(|&wanted| names.clone().all(|name| name != wanted))?;
-        Some(missing(absent, names))
+        let is_there = |wanted: &str| names.clone().any(|name| name == wanted);
+        let (key, absent) = exact.into_iter().find(|(_, wanted)| !is_there(wanted))?;
+        Some(match (key, split_path(absent)) {
+            (Some(_), Some((name, _))) if is_there(&name) => no_value(absent),
+            (None, Some((name, _))) if is_there(&name) => {
+                format!("a part of an output needs a key of its own: --only KEY={absent}")
+            }
+            _ => missing(absent, names),
+        })
     }
 
     /// A key that `--only` gives stands as it is, and takes the place of the usual one.
@@ -63,6 +86,18 @@ impl Choice {
         }
         chosen
     }
+}
+
+/// The output's name and the steps into it, if `wanted` goes on as a path.
+fn split_path(wanted: &str) -> Option<(String, Vec<Step>)> {
+    let (steps, "") = path::parse(wanted) else { return None };
+    let [Step::Key(name), path @ ..] = &steps[..] else { return None };
+    (!path.is_empty()).then(|| (name.clone(), path.to_vec()))
+}
+
+/// Says that an output has nothing at a path.
+pub fn no_value(wanted: &str) -> String {
+    format!("no value at `{wanted}`: it is null, or not there")
 }
 
 /// Says that there is no such output, and which names come nearest.

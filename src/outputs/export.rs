@@ -7,7 +7,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::choose::Export;
+use super::hcl;
 use crate::error::{Code, Error, Result, usage};
+use crate::json::{escape_line_separators, quoted};
+use crate::row::Masked;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
@@ -16,6 +19,8 @@ pub enum Target {
     Github,
     Secret,
     ConfigMap,
+    Json,
+    Tfvars,
 }
 
 /// `--name` and `--namespace`.
@@ -31,6 +36,9 @@ const SHELL_OWNS: [&str; 24] = [
     "HISTCMD", "LINENO", "OPTIND", "PIPESTATUS", "PPID", "PROMPT_COMMAND", "PS0", "PS1", "PS2", "PS4",
     "RANDOM", "SECONDS", "SHELLOPTS", "SRANDOM", "UID",
 ];
+
+/// Variables that a script may mean to set, but that change how the rest of it runs.
+const SHELL_NEEDS: [&str; 3] = ["PATH", "HOME", "IFS"];
 
 impl Target {
     pub fn export(self, chosen: &[Export<'_>], manifest: &Manifest) -> Result<String> {
@@ -51,15 +59,32 @@ impl Target {
             if let Some(other) = keys.insert(identity, name) {
                 return refuse(format!("output `{other}` has the key `{key}` too. {rename}"));
             }
-            let value = output.value.cell().plain();
-            if let Some(what) = self.unwritable(&value) {
+            if let Some(what) = self.unwritable(&output.value.cell().plain()) {
                 return refuse(format!(
                     "its value holds {what}, which this format cannot carry. Encode it with base64encode(), or --exclude it"
                 ));
             }
-            text.push_str(&self.assignment(key, &value));
+            text.push_str(&self.assignment(key, &output.value)?);
+        }
+        if self == Target::Json {
+            text = format!("{{{}}}\n", text.trim_end_matches(','));
+            escape_line_separators(&mut text, 0);
         }
         Ok(text)
+    }
+
+    /// A warning for each key that is written, though it is likely to break whatever reads it.
+    pub fn warnings(self, chosen: &[Export<'_>]) -> Vec<String> {
+        let risky =
+            chosen.iter().filter(|it| self == Target::Sh && SHELL_NEEDS.contains(&&*it.key));
+        let warning = |Export { key, output, .. }: &Export<'_>| {
+            let name = &output.name;
+            format!(
+                "output `{name}` sets {key}, which changes how the shell runs what follows. If that \
+                 is not meant, add a --prefix, or rename it with --only KEY={name}"
+            )
+        };
+        risky.map(warning).collect()
     }
 
     fn head(self, Manifest { name, namespace }: &Manifest) -> Result<String> {
@@ -101,6 +126,9 @@ impl Target {
             Target::Sh if SHELL_OWNS.contains(&key) || key.starts_with("BASH_") => {
                 Some("the shell has its own use for it")
             }
+            Target::Tfvars if !is_identifier(key) => {
+                Some("only letters, digits, `_` and `-`, and a letter or `_` first")
+            }
             Target::Github if !(only("_-") && starts_well) => {
                 Some("only ASCII letters, digits, `_` and `-`, and a letter or `_` first")
             }
@@ -115,7 +143,7 @@ impl Target {
 
     fn unwritable(self, value: &str) -> Option<&'static str> {
         match self {
-            Target::Secret | Target::ConfigMap => None,
+            Target::Secret | Target::ConfigMap | Target::Json | Target::Tfvars => None,
             _ if value.contains('\0') => Some("a NUL"),
             // Some readers take it for the end of the line, and what follows for another variable.
             Target::Dotenv if value.contains('\r') => Some("a carriage return"),
@@ -123,8 +151,11 @@ impl Target {
         }
     }
 
-    fn assignment(self, key: &str, value: &str) -> String {
-        match self {
+    fn assignment(self, key: &str, masked: &Masked) -> Result<String> {
+        let value = &*masked.cell().plain();
+        Ok(match self {
+            Target::Json => format!("{}:{masked},", quoted(key)),
+            Target::Tfvars => format!("{key} = {}\n", hcl::expression(masked.as_json())?),
             Target::Sh => format!("export {key}='{}'\n", value.replace('\'', r"'\''")),
             Target::Dotenv if !value.contains(['\'', '\\', '\n']) => format!("{key}='{value}'\n"),
             Target::Dotenv => {
@@ -146,7 +177,7 @@ impl Target {
             }
             Target::Secret => format!("  \"{key}\": \"{}\"\n", STANDARD.encode(value)),
             Target::ConfigMap => format!("  \"{key}\": {}\n", yaml_string(value)),
-        }
+        })
     }
 
     /// Refuses a Kubernetes object that no cluster takes, and gives a warning for one that
@@ -170,6 +201,11 @@ impl Target {
     }
 }
 
+fn is_identifier(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && key.chars().all(|c| c.is_alphabetic() || c.is_ascii_digit() || "_-".contains(c))
+}
+
 fn is_dns_label(label: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     !label.is_empty()
@@ -181,7 +217,7 @@ fn is_dns_label(label: &str) -> bool {
 /// JSON's string is YAML's too, but for some characters that YAML forbids or takes for line breaks.
 fn yaml_string(text: &str) -> String {
     let mut yaml = String::new();
-    for character in crate::json::quoted(text).chars() {
+    for character in quoted(text).chars() {
         match character {
             '\u{7f}'..='\u{9f}'
             | '\u{2028}'

@@ -3,7 +3,8 @@
 mod choose;
 mod export;
 mod github;
+mod hcl;
 
-pub use choose::{Choice, missing};
+pub use choose::{Choice, missing, no_value};
 pub use export::{Manifest, Target};
 pub use github::github_masks;

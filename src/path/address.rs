@@ -6,21 +6,28 @@ use super::pattern::step_starts;
 
 /// Adds `["key"]`, quoted as HCL is.
 pub fn push_instance_key(address: &mut String, key: &str) {
-    address.push_str("[\"");
-    let mut characters = key.chars().peekable();
+    address.push('[');
+    push_hcl_string(address, key);
+    address.push(']');
+}
+
+/// Adds a quoted string that HCL reads back as this text, with no part of it taken for a template.
+pub fn push_hcl_string(hcl: &mut String, text: &str) {
+    hcl.push('"');
+    let mut characters = text.chars().peekable();
     while let Some(character) = characters.next() {
         match character {
-            '"' | '\\' => address.extend(['\\', character]),
-            '\n' => address.push_str("\\n"),
-            '\r' => address.push_str("\\r"),
-            '\t' => address.push_str("\\t"),
-            '$' | '%' if characters.peek() == Some(&'{') => address.extend([character; 2]),
-            _ if is_printable(character) => address.push(character),
-            '\0'..='\u{ffff}' => _ = write!(address, "\\u{:04x}", u32::from(character)),
-            _ => _ = write!(address, "\\U{:08x}", u32::from(character)),
+            '"' | '\\' => hcl.extend(['\\', character]),
+            '\n' => hcl.push_str("\\n"),
+            '\r' => hcl.push_str("\\r"),
+            '\t' => hcl.push_str("\\t"),
+            '$' | '%' if characters.peek() == Some(&'{') => hcl.extend([character; 2]),
+            _ if is_printable(character) => hcl.push(character),
+            '\0'..='\u{ffff}' => _ = write!(hcl, "\\u{:04x}", u32::from(character)),
+            _ => _ = write!(hcl, "\\U{:08x}", u32::from(character)),
         }
     }
-    address.push_str("\"]");
+    hcl.push('"');
 }
 
 /// A letter, mark, number, punctuation, symbol or ASCII space. Past a string's first character,

@@ -6,7 +6,7 @@ mod pattern;
 mod steps;
 mod tree;
 
-pub use address::{block_of, module_of, push_instance_key};
+pub use address::{block_of, module_of, push_hcl_string, push_instance_key};
 pub use parse::{Step, parse};
 pub use pattern::{Pattern, split_list};
 pub use steps::{LABEL_KEYS, is_bare, push_index, push_key, push_label, shape_of};

@@ -7,6 +7,7 @@ use super::cell::Cell;
 use super::fields::RowKind;
 use super::record::Row;
 use crate::json::Value;
+use crate::path;
 
 #[derive(Clone)]
 pub enum InstanceKey<'a> {
@@ -18,6 +19,22 @@ impl<'a> InstanceKey<'a> {
     pub fn of(value: Value<'a>) -> Option<InstanceKey<'a>> {
         let count = value.as_index().map(|count| InstanceKey::Count(count as u64));
         count.or_else(|| Some(InstanceKey::Key(value.as_str()?.into())))
+    }
+
+    /// Adds it to the address of its resource.
+    #[inline]
+    pub fn push_to(&self, address: &mut String) {
+        match self {
+            InstanceKey::Count(index) => path::push_index(address, *index as usize),
+            InstanceKey::Key(key) => path::push_instance_key(address, key),
+        }
+    }
+
+    pub fn into_owned(self) -> InstanceKey<'static> {
+        match self {
+            InstanceKey::Count(count) => InstanceKey::Count(count),
+            InstanceKey::Key(key) => InstanceKey::Key(owned(key)),
+        }
     }
 }
 
@@ -64,10 +81,7 @@ impl<'a> Identity<'a> {
             mode: owned(self.mode),
             resource_type: self.resource_type.map(owned),
             name: self.name.map(owned),
-            index: self.index.map(|index| match index {
-                InstanceKey::Count(count) => InstanceKey::Count(count),
-                InstanceKey::Key(key) => InstanceKey::Key(owned(key)),
-            }),
+            index: self.index.map(InstanceKey::into_owned),
             provider: self.provider.map(owned),
             deposed: self.deposed.map(owned),
         }

@@ -10,6 +10,7 @@ use super::cell::Cell;
 use super::fields::{ATTRIBUTE, ENTRY, ENTRY_FIELDS, OPENING, RESOURCE, RowKind, VALUES};
 use crate::error::{Error, Result, usage};
 use crate::path::{self, Step};
+use crate::secrets::{SENSITIVE, UNKNOWN};
 use crate::words::Word;
 
 #[derive(Clone)]
@@ -69,27 +70,38 @@ impl<'a> Row<'a> {
 
     /// A field as [`Cell::plain`] has it, or a part of one such as `after.tags.env`. A part that is not there is empty.
     pub fn plain_at(&self, path: &str, flag: &str) -> Result<Cow<'a, str>> {
+        Ok(match self.part(path, flag)? {
+            Some(json) => Cow::Owned(Cell::Json(&json).plain().into_owned()),
+            None => self.need(path, flag)?.plain(),
+        })
+    }
+
+    /// The JSON at a path into a field, or `None` if `path` names a whole field. A part that is not
+    /// there is null, and one inside a hidden or unknown value is that value's placeholder.
+    pub fn part(&self, path: &str, flag: &str) -> Result<Option<String>> {
         let (name, steps) = split_field(path);
-        let cell = self.need(name, flag)?;
-        if steps.is_empty() {
-            return Ok(cell.plain());
+        // An earlier `--fields` may have made a field of this very path.
+        if steps.is_empty() || self.get(path).is_some() {
+            return Ok(None);
         }
-        let json = cell.to_json();
-        let mut part = Some(json.as_str());
+        let json = self.need(name, flag)?.to_json();
+        let mut part = json.as_str();
         for step in &steps {
-            part = part.and_then(|json| match step {
-                Step::Key(key) => serde_json::from_str::<HashMap<String, &RawValue>>(json)
-                    .ok()?
-                    .get(key)
-                    .map(|it| it.get()),
-                Step::Index(index) => serde_json::from_str::<Vec<&RawValue>>(json)
-                    .ok()?
-                    .get(*index)
-                    .map(|it| it.get()),
+            if part == SENSITIVE || part == UNKNOWN {
+                break;
+            }
+            let inner = match step {
+                Step::Key(key) => serde_json::from_str::<HashMap<String, &RawValue>>(part)
+                    .ok()
+                    .and_then(|members| members.get(key).copied()),
+                Step::Index(index) => serde_json::from_str::<Vec<&RawValue>>(part)
+                    .ok()
+                    .and_then(|elements| elements.get(*index).copied()),
                 _ => None,
-            });
+            };
+            part = inner.map_or("null", RawValue::get);
         }
-        Ok(Cow::Owned(part.map(|json| Cell::Json(json).plain().into_owned()).unwrap_or_default()))
+        Ok(Some(part.to_owned()))
     }
 
     /// The string in a field, if it has one.
@@ -131,9 +143,16 @@ impl<'a> Row<'a> {
         Row { verbatim: None, follows: None, ..self }
     }
 
-    /// Only the named fields, in that order.
-    pub fn narrowed(&self, names: &'a [String]) -> Result<Row<'a>> {
-        let fields = names.iter().map(|name| Ok((name.as_str(), self.need(name, "--fields")?)));
+    /// Only the named fields, in that order. `parts` has the name and the JSON of each that is a path.
+    pub fn narrowed(
+        &self,
+        names: &'a [String],
+        parts: &'a [Option<(String, String)>],
+    ) -> Result<Row<'a>> {
+        let fields = names.iter().enumerate().map(|(position, name)| match parts.get(position) {
+            Some(Some((name, json))) => Ok((name.as_str(), Cell::Json(json))),
+            _ => Ok((name.as_str(), self.need(name, "--fields")?)),
+        });
         Ok(Row { fields: fields.collect::<Result<_>>()?, verbatim: None, follows: None })
     }
 
@@ -191,7 +210,7 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Writes a field as JSON, with the brace or the comma before it. No field's name needs escaping.
+/// Writes a field as JSON, with the brace or the comma before it. Its name must need no escaping.
 #[inline(always)]
 pub fn push_field(out: &mut String, position: usize, (name, cell): (&str, Cell<'_>)) {
     out.push_str(if position == 0 { "{\"" } else { ",\"" });

@@ -3,7 +3,7 @@
 use super::attributes::not_a_row;
 use super::cell::Cell;
 use super::fields::{RESOURCE, RowKind};
-use super::record::Row;
+use super::record::{Row, split_field};
 use crate::error::{Code, Error, Result};
 use crate::json::{RawMembers, check_utf8, first_escaped, length};
 use crate::words::Word;
@@ -53,7 +53,7 @@ impl<'a> Row<'a> {
             Some(_) => Ok(row),
             // `--fields` may have left the kind out. Anything else might be a plan, secrets and all.
             None if row.get("kind").is_none()
-                && row.fields.iter().all(|(name, _)| is_field(name)) =>
+                && row.fields.iter().all(|(name, _)| is_field(split_field(name).0)) =>
             {
                 Ok(row)
             }

@@ -5,10 +5,10 @@ use clap::{ArgGroup, Args};
 use super::attributes::AttributeSelector;
 use super::expression::Expression;
 use super::noise::{Noise, NoiseKind, NoiseRule};
-use super::rows::RowSelector;
+use super::rows::{RowSelector, module_patterns};
 use super::selector::Selector;
 use crate::diff::Change;
-use crate::path::{Pattern, split_list};
+use crate::path::Pattern;
 use crate::plan::{self, PlanReading};
 use crate::row::{Action, Source};
 use crate::words::{Word, word};
@@ -123,10 +123,6 @@ impl SelectorFlags {
         let noise = [by_path, by_kind]
             .into_iter()
             .filter(|rule| !rule.paths.is_empty() || !rule.kinds.is_empty());
-        // `logs` is short for `module.logs`.
-        let modules = self.module.iter().flat_map(|list| split_list(list));
-        let modules: Vec<String> =
-            modules.flat_map(|name| [name.to_owned(), format!("module.{name}")]).collect();
         let selector = Selector {
             rows: RowSelector {
                 actions: self.action.clone(),
@@ -135,7 +131,7 @@ impl SelectorFlags {
                 moved: self.moved,
                 addresses: patterns(&self.address),
                 types: patterns(&self.resource_type),
-                modules: patterns(&modules),
+                modules: module_patterns(&self.module, self.ignore_case),
                 providers: patterns(&self.provider),
                 reasons: patterns(&self.reason),
                 modes: self.mode.clone(),

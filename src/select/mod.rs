@@ -4,9 +4,11 @@ mod attributes;
 mod expression;
 mod flags;
 mod noise;
+mod objects;
 mod rows;
 mod selector;
 
 pub use flags::SelectorFlags;
 pub use noise::{Noise, NoiseRule};
+pub use objects::ObjectFlags;
 pub use selector::Selector;

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use super::expression::Expression;
 use crate::error::{Code, Error, Result, usage};
 use crate::input::stack_of;
-use crate::path::Pattern;
+use crate::path::{Pattern, split_list};
 use crate::plan::Planned;
 use crate::row::{Action, Row, RowKind, Source};
+use crate::state::Object;
 
 #[derive(Default)]
 pub struct RowSelector {
@@ -51,7 +52,20 @@ impl RowSelector {
                 "--where needs whole objects, which these rows lack. Give it the plan itself, or rows written with --values",
             ));
         }
-        Ok((self.fields_hold(row)? && self.expression_holds(row, planned)?) != self.invert)
+        let json = || {
+            planned.map(|planned| Cow::Borrowed(planned.real_row())).unwrap_or_else(|| {
+                let mut json = String::new();
+                row.push_json(&mut json);
+                Cow::Owned(json)
+            })
+        };
+        Ok((self.fields_hold(row)? && self.expression_holds(row, json)?) != self.invert)
+    }
+
+    /// An expression gets the object's real values, so that masking never changes what is selected.
+    pub fn selects_object(&self, object: &Object<'_>) -> Result<bool> {
+        let (row, json) = (object.bare_row(), || Cow::Owned(object.real_row()));
+        Ok((self.fields_hold(&row)? && self.expression_holds(&row, json)?) != self.invert)
     }
 
     /// As if it had no expression.
@@ -59,15 +73,9 @@ impl RowSelector {
         Ok(self.fields_hold(row)? != self.invert)
     }
 
-    fn expression_holds(&self, row: &Row<'_>, planned: Option<&Planned<'_>>) -> Result<bool> {
+    fn expression_holds<'j>(&self, row: &Row<'_>, json: impl Fn() -> Cow<'j, str>) -> Result<bool> {
         for expression in &self.expressions {
-            let json =
-                planned.map(|planned| Cow::Borrowed(planned.real_row())).unwrap_or_else(|| {
-                    let mut json = String::new();
-                    row.push_json(&mut json);
-                    Cow::Owned(json)
-                });
-            let holds = expression.holds(&json).ok_or_else(|| {
+            let holds = expression.holds(&json()).ok_or_else(|| {
             let address = row.text("address").unwrap_or(Cow::Borrowed("a row"));
             let message = format!("the expression failed on {address}. A value there may be null, unknown or of another type than it expects: `[]?` and `objects` pass over such");
             Error::new(Code::Expression, message)
@@ -123,6 +131,14 @@ impl RowSelector {
         ];
         Ok(tests.iter().all(|&holds| holds))
     }
+}
+
+/// The patterns of `--module`, where `logs` is short for `module.logs`.
+pub(super) fn module_patterns(lists: &[String], ignore_case: bool) -> Vec<Pattern> {
+    let names = lists.iter().flat_map(|list| split_list(list));
+    let names: Vec<String> =
+        names.flat_map(|name| [name.to_owned(), format!("module.{name}")]).collect();
+    Pattern::list(&names, ignore_case)
 }
 
 /// Whether nothing is `wanted`, or the string in `field` passes the test for any of it.

@@ -132,11 +132,7 @@ impl<'r> ObjectReader<'r> {
             address.push('.');
         }
         address.push_str(name);
-        match &index {
-            Some(InstanceKey::Count(index)) => path::push_index(&mut address, *index as usize),
-            Some(InstanceKey::Key(key)) => path::push_instance_key(&mut address, key),
-            None => {}
-        }
+        index.iter().for_each(|key| key.push_to(&mut address));
         let identity = Identity {
             file: Cow::Borrowed(&self.origin.file),
             document: self.origin.document,

@@ -2,6 +2,7 @@
 
 mod dynamic;
 mod entry;
+mod instances;
 mod legacy;
 mod marks;
 mod nested;
@@ -12,7 +13,9 @@ mod reading;
 mod repeats;
 mod sections;
 
+pub use instances::join_instances;
 pub use object::{Form, Object};
+pub use output::StoredOutput;
 pub use read::{Stored, read};
 pub use reading::{Contents, StateReading};
 pub use repeats::{Fingerprint, Repeats};

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use super::repeats::Fingerprint;
 use crate::error::Result;
-use crate::json::Value;
+use crate::json::{Value, push_value};
 use crate::path::{self, Step};
-use crate::row::{Cell, Identity, Masked, Row, RowKind};
-use crate::secrets::{Masker, Policy, Printable, Side, Subject, descend};
+use crate::row::{Cell, Identity, InstanceKey, Masked, Row, RowKind};
+use crate::secrets::{Masker, Policy, Printable, SENSITIVE, Side, Subject, descend};
 
 /// How an object was stored.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +46,26 @@ impl<'a> Object<'a> {
     pub fn with_row<T>(&self, take: impl FnOnce(&Row<'_>) -> T) -> T {
         let masker = self.masker();
         let values = masker.roots()[1].map_or(Printable::NULL, |root| masker.show_attributes(root));
+        self.row_with(Cell::Value(&values), take)
+    }
+
+    /// That row with only the fields that identify the object.
+    pub fn bare_row(&self) -> Row<'_> {
+        self.identity.row(RowKind::Instance, &[Cell::NULL; 5])
+    }
+
+    /// The JSON of that row with nothing masked. It is for an expression, and is never printed.
+    pub fn real_row(&self) -> String {
+        let (mut values, mut json) = (String::new(), String::new());
+        match self.side.value {
+            Some(value) => push_value(&mut values, value),
+            None => values.push_str("null"),
+        }
+        self.row_with(Cell::Json(&values), |row| row.push_json(&mut json));
+        json
+    }
+
+    fn row_with<T>(&self, values: Cell<'_>, take: impl FnOnce(&Row<'_>) -> T) -> T {
         // Old states write their numbers as strings.
         let version = self
             .schema_version
@@ -58,17 +78,37 @@ impl<'a> Object<'a> {
             Cell::optional(&self.identity.deposed),
             version.map_or(Cell::NULL, Cell::Count),
             Cell::Texts(&dependencies),
-            Cell::Value(&values),
+            values,
         ];
         take(&self.identity.row(RowKind::Instance, &rest))
     }
 
-    /// Calls `take` with a row of kind `value` for each leaf.
-    pub fn leaf_rows(&self, mut take: impl FnMut(&Row<'_>) -> Result<()>) -> Result<()> {
+    /// Calls `take` with a row of kind `value` for each leaf, or for each that shows the `sought` text
+    /// in a string or a number.
+    pub fn leaf_rows(
+        &self,
+        sought: Option<&str>,
+        mut take: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let holds = |value: Value<'_>| {
+            let mut texts = value.descendants().filter_map(Value::scalar_text);
+            sought.is_none_or(|sought| texts.any(|text| text.contains(sought)))
+        };
+        if !self.side.value.is_some_and(holds) {
+            return Ok(());
+        }
         let (masker, mut taken) = (self.masker(), Ok(()));
         descend(&masker, &mut |trail, value, opens| {
-            if !opens && taken.is_ok() {
+            if !opens && taken.is_ok() && holds(value.value) {
                 let (value, sensitive) = Masked::of(masker.show(value));
+                // A row that came of a hidden part would tell that the secret holds the text.
+                let shows = |sought| {
+                    let shown = value.cell().plain();
+                    shown.split(SENSITIVE.trim_matches('"')).any(|part| part.contains(sought))
+                };
+                if sensitive && !self.policy.reveal && !sought.is_none_or(shows) {
+                    return;
+                }
                 let path = trail.text();
                 let rest = [
                     Cell::optional(&self.identity.deposed),
@@ -80,6 +120,14 @@ impl<'a> Object<'a> {
             }
         });
         taken
+    }
+
+    /// Its key, if it is a current instance of the `count` or `for_each` resource at this address.
+    pub fn key_in(&self, resource: &str) -> Option<InstanceKey<'static>> {
+        let key = self.identity.index.clone().filter(|_| self.identity.deposed.is_none())?;
+        let mut address = resource.to_owned();
+        key.push_to(&mut address);
+        (address == self.identity.address).then(|| key.into_owned())
     }
 
     /// The value that `ADDRESS.PATH` names and whether it is secret, if it is in this object.

@@ -64,6 +64,10 @@ impl Format for StateFormat {
         scan.end().map(|()| None)
     }
 
+    fn reads_labels(&self) -> bool {
+        self.0 == Contents::Meta
+    }
+
     fn split_saved(
         &self,
         archive: Archive,
@@ -205,8 +209,9 @@ impl StateScan<'_> {
             self.feed.push(StateSection::Output { name }, output.piece())?;
         }
         let origin = self.feed.origin();
-        let state =
-            State { file: origin.file.clone(), document: origin.document, outputs, ..self.state };
+        let (file, document) = (origin.file.clone(), origin.document);
+        let encrypted = self.state.encrypted || origin.was_encrypted;
+        let state = State { file, document, encrypted, outputs, ..self.state };
         self.feed.end(state)
     }
 }

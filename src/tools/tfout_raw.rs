@@ -22,7 +22,7 @@ use crate::write::{Format, Writer};
 #[command(name = "tfout-raw", after_help = EXAMPLES, override_usage = USAGE)]
 struct Flags {
     /// An output's NAME, which may go on as a path; then, or with --all or --format, a SOURCE:
-    /// `output -json`, a state, a working directory or a URL [default: stdin]
+    /// `output -json`, a state, a working directory, a Terragrunt unit or a URL [default: stdin]
     #[arg(value_name = "NAME|SOURCE")]
     arguments: Vec<PathBuf>,
 
@@ -61,6 +61,8 @@ enum Layout {
     Github,
     K8sSecret,
     K8sConfigmap,
+    Json,
+    Tfvars,
 }
 
 const USAGE: &str = "\
@@ -83,11 +85,15 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         Some(Layout::Github) => Target::Github,
         Some(Layout::K8sSecret) => Target::Secret,
         Some(Layout::K8sConfigmap) => Target::ConfigMap,
+        Some(Layout::Json) => Target::Json,
+        Some(Layout::Tfvars) => Target::Tfvars,
     };
     flags.export.check(&flags.arguments)?;
-    let inputs = flags.source.inputs(&flags.arguments);
-    let outputs = session.gather_states(inputs, &flags.exporting()?, whole)?;
+    let (inputs, choice) = (flags.source.inputs(&flags.arguments, session), flags.export.choice());
+    let look = |stored: Stored<'_>| Some(choice.with_parts(&stored.output()?));
+    let outputs = session.gather_states(inputs, &flags.exporting()?, look)?;
     let Some(outputs) = outputs else { return Ok(Answer::No) };
+    let outputs: Vec<Output> = outputs.into_iter().flatten().collect();
     flags.export.export(target, &outputs, flags.show_sensitive, session)
 }
 
@@ -108,16 +114,12 @@ impl Flags {
     }
 }
 
-fn whole(stored: Stored<'_>) -> Option<Output> {
-    stored.output()?.at(&[])
-}
-
 fn one(flags: &Flags, session: &mut Session) -> Result<Answer> {
     if flags.export.names_keys() || flags.export.chooses() || !flags.fields.is_empty() {
         return Err(usage("with a NAME there is one value and no key. To export, add --format"));
     }
     flags.export.check(&flags.arguments[1..])?;
-    let inputs = flags.source.inputs(&flags.arguments[1..]);
+    let inputs = flags.source.inputs(&flags.arguments[1..], session);
     match session.output(&flags.arguments[0].to_string_lossy(), inputs, &flags.exporting()?)? {
         Some(text) => flags.export.write(&text, session),
         None => Ok(Answer::No),
@@ -134,10 +136,11 @@ fn rows(flags: &Flags, format: Format, session: &mut Session) -> Result<Answer> 
     session.start_rows(&writer, Some(writer.header(RowKind::Output, &[])))?;
     let (choice, mut names) = (flags.export.choice(), Vec::new());
     session.each_of_states(
-        flags.source.inputs(&flags.arguments),
+        flags.source.inputs(&flags.arguments, session),
         &flags.options(flags.show_sensitive)?,
-        whole,
+        |stored| Some(choice.with_parts(&stored.output()?)),
         |session, outputs| {
+            let outputs: Vec<Output> = outputs.into_iter().flatten().collect();
             names.extend(outputs.iter().map(|output| output.name.clone()));
             let chosen = choice.choose(&outputs);
             chosen.iter().try_for_each(|chosen| session.emit_row(&writer, &chosen.output.row()))

@@ -4,23 +4,26 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::builder::NonEmptyStringValueParser;
 
 use crate::cli::{self, Answer, MaskFlags, RowFlags, SchemaFlags, Session, SourceFlags};
 use crate::engine::Part;
 use crate::error::Result;
 use crate::row::RowKind;
 use crate::secrets::Rules;
+use crate::select::ObjectFlags;
 use crate::state::{Contents, StateReading, Stored};
 use crate::write::Chunk;
 
 /// Show Terraform or OpenTofu states as they are stored, with secrets masked
 ///
 /// Reads raw state of versions 1 to 4, `show -json` state and a plan's prior state, with no
-/// Terraform, no provider and no upgrade. It writes a row for each object.
+/// Terraform, no provider and no upgrade. It writes a row for each object. An input may be
+/// gzipped, and one that OpenTofu has encrypted is read with the passphrase in TFPIPE_PASSPHRASE.
 #[derive(Parser)]
 #[command(name = "tfstate-cat", after_help = EXAMPLES)]
 struct Flags {
-    /// A file, a working directory, or an s3://, gs://, az:// or http(s):// URL [default: stdin]
+    /// A file, a working directory, a Terragrunt unit, or an s3://, gs://, az:// or http(s):// URL [default: stdin]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
 
@@ -31,15 +34,19 @@ struct Flags {
     #[arg(short, long, group = "what", help_heading = "Output")]
     attributes: bool,
 
+    /// Only the leaves that hold this text. A secret is searched only with --show-sensitive
+    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new(), conflicts_with_all = ["meta", "raw", "get"], help_heading = "Output")]
+    find: Option<String>,
+
     /// One row for each state: its version, serial, lineage and counts
     #[arg(long, group = "what", help_heading = "Output")]
     meta: bool,
 
-    /// The stored bytes, secrets and all
+    /// The stored bytes, secrets and all, neither unpacked nor decrypted
     #[arg(long, group = "what", conflicts_with_all = ["format", "fields", "mask", "mask_value"], help_heading = "Output")]
     raw: bool,
 
-    /// One value, with no quotes and no newline
+    /// One value, with no quotes and no newline: an attribute, a whole resource, or output.NAME
     #[arg(long, value_name = "ADDRESS.PATH", group = "what", conflicts_with_all = ["format", "fields"], help_heading = "Output")]
     get: Option<String>,
 
@@ -54,17 +61,20 @@ struct Flags {
     schemas: SchemaFlags,
 
     #[command(flatten)]
+    select: ObjectFlags,
+
+    #[command(flatten)]
     source: SourceFlags,
 }
 
 const EXAMPLES: &str = "\
 Examples:
-  tfstate-cat --fields address,values terraform.tfstate
-  tfstate-cat --meta --fields file,terraform_version s3://acme-state/
+  tfstate-cat --type aws_instance --fields address,values.tags.env s3://acme-state/
+  tfstate-cat -r --find sg-0a1b2c live/
   tfstate-cat --get 'aws_vpc.main.cidr_block' --workspace prod .";
 
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
-    let inputs = flags.source.inputs(&flags.sources);
+    let inputs = flags.source.inputs(&flags.sources, session);
     let contents = if flags.meta { Contents::Meta } else { Contents::Objects };
     let mut options = StateReading {
         contents,
@@ -77,12 +87,17 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     }
     if let Some(wanted) = &flags.get {
         options.policy.rules = Rules::Exports;
-        let Some(text) = session.attribute(wanted, inputs, &options)? else {
-            return Ok(Answer::No);
+        let text = if let Some(output) = wanted.strip_prefix("output.") {
+            options.contents = Contents::Outputs;
+            session.output(output, inputs, &options)?
+        } else {
+            session.attribute(wanted, inputs, &options)?
         };
+        let Some(text) = text else { return Ok(Answer::No) };
         return session.print(&text).map(|()| Answer::Yes);
     }
-    let kind = match (flags.meta, flags.attributes) {
+    let (selector, sought) = (flags.select.selector(), flags.find.as_deref());
+    let kind = match (flags.meta, flags.attributes || sought.is_some()) {
         (true, _) => RowKind::State,
         (_, true) => RowKind::Value,
         _ => RowKind::Instance,
@@ -92,12 +107,13 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     session.read_states(
         inputs,
         &options,
-        |chunk: &mut Chunk, stored| match stored {
-            Stored::Object(object) if flags.attributes => {
-                object.leaf_rows(|row| writer.push(chunk, row))
+        |chunk: &mut Chunk, stored| match (&stored, &selector) {
+            (Stored::Object(object), Some(selector)) if !selector.selects_object(object)? => Ok(()),
+            (Stored::Object(object), _) if kind == RowKind::Value => {
+                object.leaf_rows(sought, |row| writer.push(chunk, row))
             }
-            Stored::Object(object) => object.with_row(|row| writer.push(chunk, row)),
-            Stored::Output(_) => Ok(()),
+            (Stored::Object(object), _) => object.with_row(|row| writer.push(chunk, row)),
+            (Stored::Output(_), _) => Ok(()),
         },
         |session, part| match part {
             Part::Batch(chunk) => session.emit(chunk),

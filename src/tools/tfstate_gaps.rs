@@ -20,7 +20,7 @@ use crate::state::{Contents, StateReading};
 #[derive(Parser)]
 #[command(name = "tfstate-gaps", after_help = EXAMPLES)]
 struct Flags {
-    /// A state, a plan, a working directory, or an s3://, gs://, az:// or http(s):// URL [default: stdin]
+    /// A state, a plan, a working directory, a Terragrunt unit, or an s3://, gs://, az:// or http(s):// URL [default: stdin]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
 
@@ -56,7 +56,7 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let siblings = Siblings { by_type: flags.by_type, blanks: flags.blanks };
     let mut gaps = Gaps::default();
     session.read_states(
-        flags.source.inputs(&flags.sources),
+        flags.source.inputs(&flags.sources, session),
         &StateReading {
             contents: Contents::Objects,
             policy: flags.mask.policy(false)?,

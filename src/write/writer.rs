@@ -4,7 +4,7 @@ use super::csv;
 use super::template::Template;
 use crate::engine::Spares;
 use crate::error::{Code, Error, Result};
-use crate::json::escape_line_separators;
+use crate::json::{escape_line_separators, push_escaped};
 use crate::row::{Cell, ENTRY_FIELDS, Row, RowKind, VALUES, lacks, push_field, split_field};
 
 #[derive(Clone, Default)]
@@ -96,12 +96,11 @@ impl Writer {
         known.splice(place..place, extra.iter().copied());
         known.extend(VALUES.iter().filter(|_| self.values));
         let (flag, asked): (_, Vec<&str>) = match &self.format {
-            Format::Print(template, _) => {
-                ("--print", template.fields().map(|field| split_field(field).0).collect())
-            }
+            Format::Print(template, _) => ("--print", template.fields().collect()),
             _ => ("--fields", self.fields.iter().map(String::as_str).collect()),
         };
-        if let Some(unknown) = asked.iter().find(|name| !known.contains(name)) {
+        let mut names = asked.iter().map(|path| split_field(path).0);
+        if let Some(unknown) = names.find(|name| !known.contains(name)) {
             return Err(lacks(Some(kind), &known, unknown, flag));
         }
         Ok(if asked.is_empty() { known } else { asked }.into_iter().map(str::to_owned).collect())
@@ -127,7 +126,8 @@ impl Writer {
                 }
                 Format::Count => false,
                 Format::Ndjson | Format::Csv => {
-                    self.fields.is_empty() || self.fields.iter().any(|field| field == "attributes")
+                    self.fields.is_empty()
+                        || self.fields.iter().any(|field| split_field(field).0 == "attributes")
                 }
             }
     }
@@ -178,13 +178,36 @@ impl Writer {
         Ok(())
     }
 
+    /// For each of the fields that is a path, its name as it is written and its JSON.
+    fn parts(&self, row: &Row<'_>) -> Result<Vec<Option<(String, String)>>> {
+        if !self.fields.iter().any(|field| field.bytes().any(|byte| matches!(byte, b'.' | b'['))) {
+            return Ok(Vec::new());
+        }
+        let name = |path: &str| {
+            let mut name = String::new();
+            match self.format {
+                // A path such as `tags["a.b"]` has quotes.
+                Format::Ndjson => push_escaped(&mut name, path),
+                _ => name.push_str(path),
+            }
+            name
+        };
+        let part = |path: &String| Ok(row.part(path, "--fields")?.map(|json| (name(path), json)));
+        self.fields.iter().map(part).collect()
+    }
+
     fn push_one(&self, chunk: &mut Chunk, row: &Row<'_>) -> Result<()> {
         let start = chunk.text.len();
         if chunk.text.capacity() == 0 {
             chunk.text = SPARES.take();
         }
-        let narrowed =
-            if self.fields.is_empty() { None } else { Some(row.narrowed(&self.fields)?) };
+        let parts;
+        let narrowed = if self.fields.is_empty() {
+            None
+        } else {
+            parts = self.parts(row)?;
+            Some(row.narrowed(&self.fields, &parts)?)
+        };
         let row = narrowed.as_ref().unwrap_or(row);
         match &self.format {
             Format::Ndjson => {

@@ -1,0 +1,193 @@
+//! Finds where Terraform runs for a directory: in the directory itself or, for a Terragrunt unit,
+//! in its cache.
+//!
+//! Terragrunt copies a unit's files into the cache before each run, a state file among them. So a
+//! cached state counts only if the backend record leads to it, or if there is no record at all.
+
+use std::collections::VecDeque;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::backend::{Backend, Workspaces};
+use crate::error::{Code, Error, Result};
+
+/// Where Terragrunt runs Terraform, and so where `plan -out` with a relative path writes.
+pub const CACHE: &str = ".terragrunt-cache";
+/// Terragrunt writes this where it has copied a unit's files to, which is where Terraform runs.
+const MANIFEST: &str = ".terragrunt-module-manifest";
+
+/// The settings that say where a backend keeps its state. The others say how to get at it.
+#[rustfmt::skip]
+const PLACES: [(&str, &[&str]); 4] = [
+    ("s3", &["bucket", "key", "workspace_key_prefix", "region", "endpoint", "endpoints.s3"]),
+    ("gcs", &["bucket", "prefix", "storage_custom_endpoint"]),
+    ("azurerm", &["storage_account_name", "container_name", "key", "environment"]),
+    ("http", &["address"]),
+];
+
+/// Which states a working directory stands for. It may hold a credential, so there is no `Debug`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// Each by its device and inode.
+    Files(Vec<(u64, u64)>),
+    Remote {
+        kind: String,
+        settings: String,
+        workspace: Option<String>,
+    },
+}
+
+/// A directory that Terraform runs in.
+pub struct WorkingDirectory {
+    pub path: PathBuf,
+    pub backend: Backend,
+}
+
+impl WorkingDirectory {
+    /// The one that `directory` stands for. `None` for a unit that has never been run.
+    pub fn find(directory: &Path, chosen: Option<&Workspaces>) -> Result<Option<WorkingDirectory>> {
+        let own = WorkingDirectory::at(directory.to_owned())?;
+        if !is_unit(directory) {
+            return Ok(Some(own));
+        }
+        let cached = cached_directories(directory)?;
+        let has_run = !cached.is_empty();
+        let mut candidates = vec![own];
+        for path in cached {
+            candidates.push(WorkingDirectory::at(path)?);
+        }
+        if candidates.iter().any(WorkingDirectory::has_record) {
+            candidates.retain(WorkingDirectory::has_record);
+            // Records of one state may differ in their credentials, and the latest is the best bet.
+            candidates.sort_by_cached_key(|it| std::cmp::Reverse(it.recorded_at()));
+        }
+        let mut with_state = Vec::new();
+        for (position, candidate) in candidates.iter().enumerate() {
+            with_state.extend(candidate.place(chosen)?.map(|place| (position, place)));
+        }
+        let Some(((first, place), others)) = with_state.split_first() else {
+            return Ok(candidates.pop().filter(|last| has_run || last.has_record()));
+        };
+        for (other, other_place) in others {
+            let [one, other] = [&candidates[*first], &candidates[*other]];
+            if other_place != place && !one.has_same_files(other, chosen) {
+                return Err(disagreement(&one.path, &other.path));
+            }
+        }
+        Ok(Some(candidates.swap_remove(*first)))
+    }
+
+    fn at(path: PathBuf) -> Result<WorkingDirectory> {
+        Ok(WorkingDirectory { backend: Backend::of(&path)?, path })
+    }
+
+    /// Whether `terraform init` has recorded a backend here.
+    pub fn has_record(&self) -> bool {
+        self.backend.kind != "local" || !self.backend.config.is_null()
+    }
+
+    /// Where the `chosen` workspaces, or else the selected one, are kept. `None` if that is on
+    /// this machine and there is no state.
+    pub fn place(&self, chosen: Option<&Workspaces>) -> Result<Option<Place>> {
+        let backend = &self.backend;
+        let workspace = match chosen {
+            Some(Workspaces::All) => None,
+            Some(Workspaces::One(name)) => Some(backend.workspace(Some(name.clone()))?),
+            None => Some(backend.workspace(None)?),
+        };
+        if backend.kind == "local" {
+            let files = self.local_states(chosen);
+            let ids = files.iter().filter_map(|file| file.metadata().ok()).map(|it| file_id(&it));
+            return Ok((!files.is_empty()).then(|| Place::Files(ids.collect())));
+        }
+        let settings = match PLACES.iter().find(|(kind, _)| *kind == backend.kind) {
+            Some((_, names)) => {
+                serde_json::Value::from_iter(names.iter().map(|name| backend.get(&[name])))
+            }
+            None => backend.config.clone(),
+        };
+        let (kind, settings) = (backend.kind.clone(), settings.to_string());
+        Ok(Some(Place::Remote { kind, settings, workspace }))
+    }
+
+    /// The state files of the `chosen` workspaces, if the backend is `local`.
+    pub fn local_states(&self, chosen: Option<&Workspaces>) -> Vec<PathBuf> {
+        let backend = &self.backend;
+        let states = match chosen {
+            _ if backend.kind != "local" => return Vec::new(),
+            Some(chosen) => backend.local_states(chosen),
+            None => {
+                backend.workspace(None).and_then(|it| backend.local_states(&Workspaces::One(it)))
+            }
+        };
+        states.unwrap_or_default()
+    }
+
+    /// Whether both have local states, and those of one are copies of the other's.
+    fn has_same_files(&self, other: &WorkingDirectory, chosen: Option<&Workspaces>) -> bool {
+        let [ours, theirs] = [self, other].map(|it| it.local_states(chosen));
+        let is_copy = |(a, b)| matches!((fs::read(a), fs::read(b)), (Ok(a), Ok(b)) if a == b);
+        !ours.is_empty() && ours.len() == theirs.len() && ours.iter().zip(&theirs).all(is_copy)
+    }
+
+    fn recorded_at(&self) -> Option<std::time::SystemTime> {
+        self.path.join(data_folder()).join("terraform.tfstate").metadata().ok()?.modified().ok()
+    }
+}
+
+/// What tells one file from another, whichever path or link leads to it.
+pub fn file_id(file: &fs::Metadata) -> (u64, u64) {
+    (file.dev(), file.ino())
+}
+
+pub fn is_unit(directory: &Path) -> bool {
+    ["terragrunt.hcl", "terragrunt.hcl.json", CACHE].iter().any(|it| directory.join(it).exists())
+}
+
+/// The folder that `terraform init` makes in a working directory.
+pub fn data_folder() -> PathBuf {
+    env::var_os("TF_DATA_DIR").filter(|it| !it.is_empty()).unwrap_or(".terraform".into()).into()
+}
+
+/// The working directories in a unit's cache. It has one for each `source` that the unit has had,
+/// two folders down or, for a source such as `modules//app`, further.
+fn cached_directories(unit: &Path) -> Result<Vec<PathBuf>> {
+    let (data, cache) = (data_folder(), unit.join(CACHE));
+    let mut found = Vec::new();
+    let mut folders = VecDeque::from_iter(cache.is_dir().then_some(cache));
+    while let Some(folder) = folders.pop_front() {
+        if folder.join(MANIFEST).exists() || data.is_relative() && folder.join(&data).is_dir() {
+            found.push(folder);
+            continue;
+        }
+        for entry in fs::read_dir(&folder)? {
+            let entry = entry?;
+            // A hash may start with any character but a dot, so this leaves out only `.git` and its like.
+            if entry.file_type()?.is_dir()
+                && !entry.file_name().as_encoded_bytes().starts_with(b".")
+            {
+                folders.push_back(entry.path());
+            }
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+fn disagreement(one: &Path, other: &Path) -> Error {
+    let message = format!(
+        "this Terragrunt unit has working directories that lead to different states, {} and {}. \
+         Give the current one as the SOURCE (`terragrunt info print` names it), or remove the other",
+        one.display(),
+        other.display()
+    );
+    Error::new(Code::WrongInput, message)
+}
+
+/// The error for a unit that [`WorkingDirectory::find`] has nothing for.
+pub fn never_run() -> Error {
+    let message = "no state: this Terragrunt unit has no working directory in .terragrunt-cache. \
+                   Run `terragrunt init` in it. For the units below a directory, add -r";
+    Error::new(Code::Io, message)
+}
