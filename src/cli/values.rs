@@ -2,6 +2,7 @@
 //! JSON. Where there is none, stderr has been told why.
 
 use super::session::Session;
+use crate::engine::Part;
 use crate::error::{Error, Result, usage};
 use crate::input::Input;
 use crate::outputs::{missing, no_value};
@@ -50,29 +51,36 @@ impl Session {
         inputs: impl Iterator<Item = Result<Input>>,
         options: &StateReading<'_>,
     ) -> Result<Option<String>> {
-        let look = |stored: Stored<'_>| {
-            let object = stored.object()?;
-            let key = object.key_in(wanted);
-            let found =
-                object.get(if key.is_some() { &object.identity.address } else { wanted })?;
-            Some(((object.identity.file.to_string(), object.identity.document), key, found))
+        let look = |found: &mut Vec<_>, stored: Stored<'_>| {
+            if let Some(object) = stored.object() {
+                let key = object.key_in(wanted);
+                let path = if key.is_some() { &object.identity.address } else { wanted };
+                found.extend(object.get(path).map(|value| (key, value)));
+            }
+            Ok(())
         };
-        let Some(found) = self.gather_states(inputs, options, look)? else { return Ok(None) };
-        if !options.policy.reveal && found.iter().any(|(.., (_, sensitive))| *sensitive) {
-            return Err(secret(wanted));
-        }
-        let mut values = Vec::new();
-        for of_one_state in found.chunk_by(|one, next| one.0 == next.0) {
-            let mut instances = Vec::new();
-            for (_, key, (value, _)) in of_one_state {
-                match key {
-                    Some(key) => instances.push((key, value)),
-                    None => values.push(value.as_json().to_owned()),
+        let (mut values, mut instances, mut is_secret) = (Vec::new(), Vec::new(), false);
+        self.read_states(inputs, options, look, |_, part| {
+            match part {
+                Part::Batch(found) => {
+                    for (key, (value, sensitive)) in found {
+                        is_secret |= sensitive;
+                        match key {
+                            Some(key) => instances.push((key, value)),
+                            None => values.push(value.to_string()),
+                        }
+                    }
                 }
+                Part::End(_) if instances.is_empty() => {}
+                Part::End(_) => values.push(join_instances(&std::mem::take(&mut instances))?),
             }
-            if !instances.is_empty() {
-                values.push(join_instances(&instances)?);
-            }
+            Ok(())
+        })?;
+        if self.has_failed() {
+            return Ok(None);
+        }
+        if is_secret && !options.policy.reveal {
+            return Err(secret(wanted));
         }
         self.only_value(values, wanted, || {
             format!("no value at `{wanted}`. `tfstate-cat -a` lists every address and path")

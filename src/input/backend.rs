@@ -119,7 +119,7 @@ impl Backend {
                 Workspaces::One(name) => format!("no state: workspace `{name}` has no local state"),
                 Workspaces::All => "no workspace has a local state".into(),
             };
-            let remedy = "if the configuration has a backend, run `terraform init`";
+            let remedy = "if the configuration has a backend, run `terraform init`. `tfstate-cat -r` reads the states below a directory";
             return Err(Error::new(Code::Io, format!("{which}; {remedy}")));
         }
         Ok(states)

@@ -49,10 +49,10 @@ impl StateSources {
                     Ok(Found::Remote(working)) => {
                         Job::Ahead(self.job(name, move |flags| flags.working_directory(&working)))
                     }
-                    found => Job::InTurn(Box::new(move || {
-                        let input = found.map(|_| file(&path));
-                        Box::new(iter::once(input.map_err(|error| error.in_file(&name))))
-                    })),
+                    Ok(Found::File(path)) => Job::InTurn(
+                        self.job(name, move |_| Ok(Box::new(iter::once(Ok(file(&path)))))),
+                    ),
+                    Err(error) => Job::InTurn(self.job(name, |_| Err(error))),
                 }
             }));
         }
@@ -84,7 +84,7 @@ impl StateSources {
     }
 
     /// Where Terraform runs for `directory`, which for a Terragrunt unit is in its cache.
-    pub fn locate(&self, directory: &Path) -> Result<PathBuf> {
+    fn locate(&self, directory: &Path) -> Result<PathBuf> {
         let found = WorkingDirectory::find(directory, self.chosen_workspaces().as_ref())?;
         Ok(found.ok_or_else(never_run)?.path)
     }

@@ -16,11 +16,11 @@ use crate::words::counted;
 /// Where `terragrunt stack generate` writes its units.
 const GENERATED_UNITS: &str = ".terragrunt-stack";
 
-/// A path below the directory, and how to read the state that it stands for.
+/// A stack or a file below the directory, and a state that it stands for.
 pub type Entry = (PathBuf, Result<Found>);
 
 pub enum Found {
-    File,
+    File(PathBuf),
     /// A stack with a remote backend, whose record is in this working directory.
     Remote(PathBuf),
 }
@@ -111,7 +111,8 @@ impl TreeSearch {
         };
         match working.place(chosen)? {
             Some(Place::Files(_)) => {
-                found.extend(working.local_states(chosen).into_iter().filter_map(state_file));
+                let files = working.local_states(chosen).into_iter().filter_map(state_file);
+                found.extend(files.map(|(_, file, place)| (stack.into(), file, place)));
             }
             Some(remote) => {
                 found.push((stack.into(), Ok(Found::Remote(working.path.clone())), Some(remote)));
@@ -159,7 +160,9 @@ type Candidate = (PathBuf, Result<Found>, Option<Place>);
 fn state_file(path: PathBuf) -> Option<Candidate> {
     match path.metadata() {
         Ok(file) if !file.is_file() || file.len() == 0 => None,
-        Ok(file) => Some((path, Ok(Found::File), Some(Place::Files(vec![file_id(&file)])))),
+        Ok(file) => {
+            Some((path.clone(), Ok(Found::File(path)), Some(Place::Files(vec![file_id(&file)]))))
+        }
         Err(error) => Some((path, Err(error.into()), None)),
     }
 }

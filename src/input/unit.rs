@@ -188,6 +188,6 @@ fn disagreement(one: &Path, other: &Path) -> Error {
 /// The error for a unit that [`WorkingDirectory::find`] has nothing for.
 pub fn never_run() -> Error {
     let message = "no state: this Terragrunt unit has no working directory in .terragrunt-cache. \
-                   Run `terragrunt init` in it. For the units below a directory, add -r";
+                   Run `terragrunt init` in it. `tfstate-cat -r` reads the units below a directory";
     Error::new(Code::Io, message)
 }

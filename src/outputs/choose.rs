@@ -64,10 +64,11 @@ impl Choice {
             self.wanted().filter(|(key, _)| key.is_none()).map(|(_, name)| compile(name)).collect();
         let excluded: Vec<Pattern> = self.exclude.iter().map(|name| compile(name)).collect();
         let mut chosen = Vec::new();
-        for output in outputs
-            .iter()
-            .filter(|output| !excluded.iter().any(|pattern| pattern.matches(&output.name)))
-        {
+        let is_excluded = |name: &str| excluded.iter().any(|pattern| pattern.matches(name));
+        for output in outputs.iter().filter(|output| {
+            !is_excluded(&output.name)
+                && !split_path(&output.name).is_some_and(|(whole, _)| is_excluded(&whole))
+        }) {
             let usual = || {
                 let key = format!("{}{}", self.prefix, output.name);
                 if self.upper { key.to_uppercase() } else { key }

@@ -12,7 +12,7 @@ const MAX_INDEX: u64 = 1_000_000;
 
 /// The JSON of the whole resource. An index that has no instance is null. Indices and keys together,
 /// as a move leaves them until it is applied, make a map.
-pub fn join_instances(instances: &[(&InstanceKey<'_>, &Masked)]) -> Result<String> {
+pub fn join_instances(instances: &[(InstanceKey<'_>, Masked)]) -> Result<String> {
     let (mut by_index, mut by_key) = (BTreeMap::new(), BTreeMap::new());
     for (key, value) in instances {
         match key {

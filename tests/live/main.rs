@@ -8,7 +8,9 @@ mod pairs;
 mod support;
 
 mod consumers;
+mod monorepo;
 mod remote;
 mod rules;
 mod saved;
+mod states;
 mod terraform;

@@ -32,7 +32,7 @@ fn wrong_input_is_named_with_its_remedy() {
 
 #[test]
 fn wrong_streams_are_named_too() {
-    sh("gzip -c binary/plan.json | tfplan-flatten").refuses(&["stdin: byte 0", "gzip -dc"]);
+    sh("gzip -c binary/plan.json | gzip | tfplan-flatten").refuses(&["stdin: byte 0", "gzip -dc"]);
     sh("tail -c +3 encodings/plan-utf16le.json | tfplan-flatten").refuses(&["UTF-16", "iconv"]);
     sh("echo '[{}]' | tfplan-filter").refuses(&["jq -c '.[]'"]);
     sh("true | tfplan-flatten").refuses(&["empty"]);

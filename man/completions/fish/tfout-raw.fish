@@ -4,11 +4,13 @@ sh\t''
 dotenv\t''
 github\t''
 k8s-secret\t''
-k8s-configmap\t''"
+k8s-configmap\t''
+json\t''
+tfvars\t''"
 complete -c tfout-raw -l fields -d 'Only these fields of a row, in this order' -r
 complete -c tfout-raw -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfout-raw -l mask-value -d 'Hide what this regular expression matches, in any value' -r
-complete -c tfout-raw -l only -d 'Only these outputs; KEY=NAME renames one. A secret that is named exactly is written' -r
+complete -c tfout-raw -l only -d 'Only these outputs; KEY=NAME renames one, and KEY=NAME.PATH takes a part. A secret that is named exactly is written' -r
 complete -c tfout-raw -l exclude -d 'Not these outputs' -r
 complete -c tfout-raw -l prefix -d 'Put this before each key' -r
 complete -c tfout-raw -l name -d 'The name of the Kubernetes object' -r
@@ -25,6 +27,7 @@ complete -c tfout-raw -l show-sensitive -d 'Write secrets too'
 complete -c tfout-raw -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfout-raw -l upper -d 'Put each key in upper case'
 complete -c tfout-raw -l all-workspaces -d 'Read every workspace of a working directory'
+complete -c tfout-raw -s r -l recursive -d 'Read every working directory, Terragrunt unit and state file below a directory [default: .]'
 complete -c tfout-raw -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfout-raw -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tfout-raw -s V -l version -d 'Print version'

@@ -7,7 +7,7 @@ complete -c tfplan-diff -l ignore -d 'Leave out the attributes at or below this 
 complete -c tfplan-diff -l rules -d 'Leave out the noise that this rules file names; a view also lists its findings' -r -F
 complete -c tfplan-diff -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
-complete -c tfplan-diff -l fields -d 'Only these fields, in this order' -r
+complete -c tfplan-diff -l fields -d 'Only these fields, in this order. A field may go on as a path, as in values.tags.env' -r
 complete -c tfplan-diff -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfplan-diff -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
 zsh\t''

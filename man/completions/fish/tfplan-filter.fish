@@ -49,7 +49,7 @@ whitespace\t''"
 complete -c tfplan-filter -l rules -d 'Leave out the noise that this rules file names; a view also lists its findings' -r -F
 complete -c tfplan-filter -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
-complete -c tfplan-filter -l fields -d 'Only these fields, in this order' -r
+complete -c tfplan-filter -l fields -d 'Only these fields, in this order. A field may go on as a path, as in values.tags.env' -r
 complete -c tfplan-filter -l print -d 'A plain line for each row: a field, or a template such as -target={address}' -r
 complete -c tfplan-filter -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfplan-filter -l mask-value -d 'Hide what this regular expression matches, in any value' -r

@@ -5,7 +5,7 @@ complete -c tfplan-flatten -l expect -d 'Fail if a stack in this file has no pla
 complete -c tfplan-flatten -l stack-name -d 'The stack of a lone plan [default: from its path]' -r
 complete -c tfplan-flatten -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
-complete -c tfplan-flatten -l fields -d 'Only these fields, in this order' -r
+complete -c tfplan-flatten -l fields -d 'Only these fields, in this order. A field may go on as a path, as in values.tags.env' -r
 complete -c tfplan-flatten -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfplan-flatten -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
 zsh\t''

@@ -1,10 +1,15 @@
 complete -c tfstate-cat -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
-complete -c tfstate-cat -l fields -d 'Only these fields, in this order' -r
-complete -c tfstate-cat -l get -d 'One value, with no quotes and no newline' -r
+complete -c tfstate-cat -l fields -d 'Only these fields, in this order. A field may go on as a path, as in values.tags.env' -r
+complete -c tfstate-cat -l find -d 'Only the leaves that hold this text. A secret is searched only with --show-sensitive' -r
+complete -c tfstate-cat -l get -d 'One value, with no quotes and no newline: an attribute, a whole resource, or output.NAME' -r
 complete -c tfstate-cat -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfstate-cat -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfstate-cat -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
+complete -c tfstate-cat -l address -d 'At or below this address' -r
+complete -c tfstate-cat -l type -d 'Of this resource type' -r
+complete -c tfstate-cat -l module -d 'In or below this module, such as net or module.net' -r
+complete -c tfstate-cat -l where -d 'For which this jq expression holds. It gets the object\'s row, with `values` unmasked' -r
 complete -c tfstate-cat -l version-id -d 'Read this older version of an object in a bucket' -r
 complete -c tfstate-cat -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
 complete -c tfstate-cat -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
@@ -13,10 +18,11 @@ zsh\t''
 fish\t''"
 complete -c tfstate-cat -s a -l attributes -d 'One row for each leaf of each object'
 complete -c tfstate-cat -l meta -d 'One row for each state: its version, serial, lineage and counts'
-complete -c tfstate-cat -l raw -d 'The stored bytes, secrets and all'
+complete -c tfstate-cat -l raw -d 'The stored bytes, secrets and all, neither unpacked nor decrypted'
 complete -c tfstate-cat -l show-sensitive -d 'Print secrets in clear'
 complete -c tfstate-cat -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfstate-cat -l all-workspaces -d 'Read every workspace of a working directory'
+complete -c tfstate-cat -s r -l recursive -d 'Read every working directory, Terragrunt unit and state file below a directory [default: .]'
 complete -c tfstate-cat -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfstate-cat -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tfstate-cat -s V -l version -d 'Print version'
