@@ -9,7 +9,9 @@ mod support;
 
 mod consumers;
 mod moved;
+mod monorepo;
 mod remote;
 mod rules;
 mod saved;
+mod states;
 mod terraform;
