@@ -16,11 +16,17 @@ const MERGED_TAGS: [&str; 3] = ["tags_all", "effective_labels", "terraform_label
 /// A create is like a delete if the delete has every hash that the create has.
 #[derive(Default)]
 pub struct Likeness {
-    /// A hash of each value with its path, in ascending order.
+    /// A hash of each value with its path.
     pub(super) values: Vec<u64>,
     pub(super) tags: Vec<u64>,
     /// Some value is neither blank nor a placeholder, so a match says something.
     pub(super) is_telling: bool,
+    /// The keys of a new object's unknown attributes, in ascending order.
+    pub(super) unknown: Vec<u64>,
+    /// The key and the text of each of an old object's own strings, any of which may name another object.
+    pub(super) strings: Vec<(u64, u64)>,
+    /// The texts of an old object's `id` and `arn`.
+    pub(super) identifiers: Vec<u64>,
 }
 
 impl Likeness {
@@ -33,15 +39,27 @@ impl Likeness {
     ) -> Likeness {
         let [mut values, mut tags] =
             [0; 2].map(|_| Walk { is_new, hashes: Vec::new(), is_telling: false });
-        let scope = hash(scope);
+        let (scope, mut likeness) = (hash(scope), Likeness::default());
         for (key, [value, unknown]) in join([Some(object), unknown]) {
+            let text = value.and_then(Value::as_str).filter(|text| !text.is_empty());
+            if unknown.is_some_and(Value::is_true) || text == Some(UNKNOWN.trim_matches('"')) {
+                likeness.unknown.push(hash(key));
+            } else if let Some(text) = text.filter(|_| !is_new) {
+                likeness.strings.push((hash(key), hash(text)));
+                likeness.identifiers.extend(matches!(key, "id" | "arn").then(|| hash(text)));
+            }
             let walk = if TAGS.contains(&key) { &mut tags } else { &mut values };
             if !MERGED_TAGS.contains(&key) {
                 walk.add(hash((scope, key)), value, unknown);
             }
         }
-        values.hashes.sort_unstable();
-        Likeness { values: values.hashes, tags: tags.hashes, is_telling: values.is_telling }
+        likeness.unknown.sort_unstable();
+        Likeness {
+            values: values.hashes,
+            tags: tags.hashes,
+            is_telling: values.is_telling,
+            ..likeness
+        }
     }
 }
 

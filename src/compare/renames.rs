@@ -13,6 +13,9 @@ use crate::plan::Planned;
 use crate::row::{Action, Cell, Resource, Row, RowKind, Source, Summary};
 use crate::select::Noise;
 
+/// An id that more objects share, as `-` may be, is followed only to so many of them.
+const MOST_OWNERS: usize = 32;
+
 /// A delete or a create, which may be one half of a rename.
 pub struct Candidate {
     pub file: String,
@@ -117,6 +120,7 @@ impl Renames<'_> {
         pairs.extend(unique(matches(candidates, tied.into_iter(), true)).0);
         pairs.sort_unstable();
         let paired: HashSet<usize> = pairs.iter().flatten().copied().collect();
+        drop_orphans(candidates, &mut pairs);
         let unpaired = |places: Vec<usize>| -> Vec<&str> {
             let places = places.into_iter().filter(|place| !paired.contains(place));
             places.map(|place| candidates[place].address.as_str()).collect()
@@ -130,6 +134,44 @@ impl Renames<'_> {
                 .iter()
                 .map(|&[from, to]| Rename { from: &candidates[from], to: &candidates[to] })
                 .collect(),
+        }
+    }
+}
+
+/// Drops each pair whose new object is still to learn what it belongs to, while the old one belongs
+/// to something that is really destroyed. The policies of two unrelated queues look alike so.
+fn drop_orphans(candidates: &[Candidate], pairs: &mut Vec<[usize; 2]>) {
+    let mut owners: HashMap<(&str, u64, u64), Vec<usize>> = HashMap::default();
+    for (place, it) in candidates.iter().enumerate().filter(|_| !pairs.is_empty()) {
+        it.likeness
+            .identifiers
+            .iter()
+            .for_each(|&text| owners.entry((&it.file, it.document, text)).or_default().push(place));
+    }
+    let is_orphan = |&[from, to]: &[usize; 2], kept: &HashSet<usize>| {
+        let (old, new) = (&candidates[from], &candidates[to]);
+        let mut references = old
+            .likeness
+            .strings
+            .iter()
+            .filter(|(key, _)| new.likeness.unknown.binary_search(key).is_ok());
+        references.any(|(_, text)| {
+            // A bucket's policy has the bucket's id for its own, and then only the types tell which owns which.
+            let is_own = old.likeness.identifiers.contains(text);
+            let is_parent = |&&owner: &&usize| {
+                let rest = old.resource_type.strip_prefix(&candidates[owner].resource_type);
+                !is_own || rest.is_some_and(|rest| !rest.is_empty())
+            };
+            let owners =
+                owners.get(&(old.file.as_str(), old.document, *text)).into_iter().flatten();
+            let mut parents = owners.take(MOST_OWNERS).filter(is_parent).peekable();
+            parents.peek().is_some() && !parents.any(|parent| kept.contains(parent))
+        })
+    };
+    loop {
+        let kept: HashSet<usize> = pairs.iter().map(|&[from, _]| from).collect();
+        if pairs.extract_if(.., |pair| is_orphan(pair, &kept)).count() == 0 {
+            return;
         }
     }
 }

@@ -8,8 +8,8 @@ mod pairs;
 mod support;
 
 mod consumers;
-mod moved;
 mod monorepo;
+mod moved;
 mod remote;
 mod rules;
 mod saved;

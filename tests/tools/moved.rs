@@ -192,3 +192,26 @@ fn thousands_of_objects_are_told_apart_by_values_that_each_share_with_half_the_o
         (0..4096).map(|it| format!("t.a[{it}] > t.b[{}]", 4095 - it)).collect();
     assert_eq!(pairs("", &entries.collect::<Vec<_>>()), expected);
 }
+
+#[test]
+fn what_belongs_to_a_destroyed_object_is_not_renamed() {
+    // One service goes and another comes. Their policies are unknown but for a name or a region.
+    assert_eq!(sh("tfplan-moved big/plan.json").ok().stdout, "");
+
+    let part = |mut entry: Value| {
+        entry["type"] = json!("u");
+        entry["change"]["after_unknown"] = json!({"parent": true});
+        entry
+    };
+    let family = |name: &str| {
+        let parents =
+            [delete("t.a", json!({"id": "p", "name": "n"})), create("t.b", json!({"name": name}))];
+        let parts = [
+            delete("u.a", json!({"id": "c", "parent": "p", "size": 1})),
+            create("u.b", json!({"size": 1})),
+        ];
+        [parents, parts.map(part)].concat()
+    };
+    assert_eq!(pairs("", &family("n")), ["t.a > t.b", "u.a > u.b"]);
+    assert_eq!(pairs("", &family("another")), [""; 0]);
+}

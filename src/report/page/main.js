@@ -129,10 +129,16 @@ function drawCharts() {
   for (const { id, scrollTop } of scrolled) byId(id).scrollTop = scrollTop;
 }
 
+/**
+ * As its tile does, the tab of outputs or drift counts objects and not their attributes.
+ * @param {Table} table
+ */
+function tabCount(table) {
+  return number((table.isApart ? entriesOf(rowsLeft(table)) : rowsLeft(table)).length);
+}
+
 function drawControls() {
   fill(byId("tabs"), tables.map((table) => {
-    // As its tile does, the tab of outputs or drift counts objects and not their attributes.
-    const count = (table.isApart ? entriesOf(rowsLeft(table)) : rowsLeft(table)).length;
     const isShown = table === choices.table;
     const attributes = {
       id: `tab-${table.id}`,
@@ -141,7 +147,7 @@ function drawControls() {
       "aria-selected": String(isShown),
       "aria-controls": "panel",
     };
-    return button(attributes, () => choose(table), table.label, make("span", "badge grey", number(count)));
+    return button(attributes, () => choose(table), table.label, make("span", "badge grey", tabCount(table)));
   }));
   byId("panel").setAttribute("aria-labelledby", `tab-${choices.table.id}`);
   fill(byId("filters"), [...choices.filters].map(([facet, value]) => {
@@ -168,7 +174,7 @@ function drawTable() {
   byId("count").textContent = (rows.length === table.rows.length ? total : `${number(rows.length)} of ${total}`) + objects;
   const others = tables.filter((other) => other !== table && choices.search.trim() !== "" && rowsLeft(other).length > 0);
   const links = others.map((other) => (
-    button({ tabindex: "-1" }, () => choose(other), `${other.label} (${number(rowsLeft(other).length)})`)
+    button({ tabindex: "-1" }, () => choose(other), `${other.label} (${tabCount(other)})`)
   ));
   fill(byId("elsewhere"), links.length > 0 ? [new Text(rows.length > 0 ? "Also found in" : "Found in"), ...links] : []);
   byId("empty").hidden = rows.length > 0;
