@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use super::session::Session;
 use crate::diff::DiffOptions;
 use crate::error::{Result, usage};
-use crate::input::{Expected, Input, StateSources, plans};
+use crate::input::{Expected, Input, Need, StateSources, plans};
 use crate::plan::PlanReading;
 use crate::rules::RulesFile;
 use crate::saved::Schemas;
@@ -235,9 +235,12 @@ impl PlanFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Sources")]
 pub struct SourceFlags {
-    /// Read this older version of an object in a bucket
+    /// Read this older version of a state; `tfstate-cat --versions` lists them
     #[arg(long, value_name = "ID")]
     version_id: Option<String>,
+
+    #[arg(skip)]
+    pub need: Need,
 
     /// Read this workspace of a working directory [default: the selected one]
     #[arg(long, value_name = "NAME")]
@@ -251,7 +254,8 @@ pub struct SourceFlags {
 impl SourceFlags {
     pub fn inputs(&self, sources: &[PathBuf]) -> impl Iterator<Item = Result<Input>> + use<> {
         let (version_id, workspace) = (self.version_id.clone(), self.workspace.clone());
-        StateSources { version_id, workspace, all_workspaces: self.all_workspaces }.inputs(sources)
+        StateSources { version_id, need: self.need, workspace, all_workspaces: self.all_workspaces }
+            .inputs(sources)
     }
 }
 

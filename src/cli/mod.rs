@@ -12,6 +12,7 @@ mod session;
 mod start;
 mod values;
 mod verdict;
+mod versions;
 
 pub use export::ExportFlags;
 pub use flags::{

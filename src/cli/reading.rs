@@ -130,6 +130,7 @@ impl Session {
     pub fn copy(&mut self, inputs: impl IntoIterator<Item = Result<Input>>) -> Result<()> {
         let mut buffer = vec![0; 128 << 10];
         for input in self.watch(inputs) {
+            input.iter().flat_map(|input| &input.warning).for_each(|warning| self.warn(warning));
             let mut source = input.and_then(|input| Ok((input.name.clone(), input.open()?)));
             while let Ok((name, bytes)) = &mut source {
                 match bytes.read(&mut buffer) {

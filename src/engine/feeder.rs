@@ -93,6 +93,9 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
         (self.discovered, self.is_pipe) = (input.discovered, input.is_pipe);
         let stack = stack_of(&file, input.listing.as_deref());
         self.origin = Arc::new(Origin { file, stack, document: 1, saved: None });
+        if let Some(warning) = input.warning.clone() {
+            self.warn(warning)?;
+        }
         let mut splitter = Splitter::new(input.open_text()?);
         // A folder's `*.json` files should be JSON, but a bucket holds anything.
         let may_hold_anything = self.discovered && F::WANTED == Wanted::State;

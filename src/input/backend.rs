@@ -84,6 +84,19 @@ impl Backend {
         })
     }
 
+    /// Whether the first of `names` that is set says yes, in any spelling that Go accepts.
+    #[cfg(feature = "remote")]
+    pub fn flag(&self, names: &[&str]) -> Option<bool> {
+        self.get(names).map(|text| matches!(&*text.to_ascii_lowercase(), "true" | "t" | "1"))
+    }
+
+    /// The strings in a setting that is a list.
+    #[cfg(feature = "remote")]
+    pub fn list(&self, name: &str) -> Vec<String> {
+        let list = self.config[name].as_array().into_iter().flatten();
+        list.filter_map(Value::as_str).map(String::from).collect()
+    }
+
     /// A path in a setting, which counts from the working directory.
     pub fn path(&self, path: &str) -> PathBuf {
         match path.strip_prefix("~/").zip(env::home_dir()) {

@@ -3,6 +3,7 @@
 mod backend;
 mod expected;
 mod folder;
+mod history;
 mod identify;
 #[cfg_attr(not(feature = "remote"), path = "remote/absent.rs")]
 mod remote;
@@ -15,6 +16,7 @@ mod walk;
 
 pub use expected::Expected;
 pub use folder::{holds_none, holds_saved_plan, plans};
+pub use history::{Need, Version, previous_version};
 pub use identify::{
     DocumentKind, GLANCE, Wanted, holds_plan_or_state, is_outputs, not_json, read_format_version,
 };

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::history::{Versions, no_versions};
 use super::walk::Listed;
 use crate::error::Result;
 
@@ -24,6 +25,10 @@ pub struct Input {
     pub listing: Option<String>,
     /// Its writer may pause, so what is ready must be delivered before more is waited for.
     pub is_pipe: bool,
+    /// What its reader should be told before it is read.
+    pub warning: Option<String>,
+    /// Its versions, if those were asked for in place of its bytes.
+    pub(super) versions: Option<Versions>,
     open: Box<dyn FnOnce() -> Result<Bytes> + Send>,
 }
 
@@ -35,6 +40,8 @@ impl Input {
             discovered: false,
             listing: None,
             is_pipe: false,
+            warning: None,
+            versions: None,
             open: Box::new(open),
         }
     }
@@ -68,6 +75,13 @@ impl Input {
             .utf8_passthru(true)
             .strip_bom(true)
             .build_with_buffer(self.open()?, vec![0; 2 << 10])?)
+    }
+
+    /// The versions of a state that was asked for with `Need::Versions`.
+    pub fn versions(self) -> Result<Versions> {
+        let name = self.name;
+        let versions = self.versions.ok_or_else(|| no_versions().in_file(&name))?;
+        Ok(Box::new(versions.map(move |version| version.map_err(|error| error.in_file(&name)))))
     }
 
     pub fn open(self) -> Result<Bytes> {

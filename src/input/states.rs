@@ -3,10 +3,11 @@
 use std::iter;
 use std::path::{Path, PathBuf};
 
-use super::backend::{Backend, DEFAULT, Workspaces, unread};
+use super::backend::{Backend, Workspaces};
+use super::history::{Need, Request};
 use super::remote;
 use super::source::Input;
-use super::url::{is_url, redact};
+use super::url::{is_url, redact, split_url};
 use crate::error::{Result, usage};
 
 type Inputs = Box<dyn Iterator<Item = Result<Input>>>;
@@ -16,6 +17,8 @@ type Inputs = Box<dyn Iterator<Item = Result<Input>>>;
 pub struct StateSources {
     /// A version of an object in a bucket, in place of the latest.
     pub version_id: Option<String>,
+    /// What the tool needs of each state.
+    pub need: Need,
     /// A workspace of a working directory, in place of the selected one.
     pub workspace: Option<String>,
     /// Every workspace of a working directory that has a state.
@@ -52,28 +55,8 @@ impl StateSources {
 
     fn url(&self, url: &str) -> Result<Inputs> {
         self.refuse_workspaces()?;
-        let (scheme, rest) = url.split_once("://").unwrap_or_default();
-        match scheme.to_ascii_lowercase().as_str() {
-            "http" | "https" => {
-                self.refuse_version()?;
-                remote::web_url(url)
-            }
-            scheme @ ("s3" | "gs" | "az") => {
-                if redact(url) != url {
-                    return Err(usage(
-                        "a bucket's URL takes no credentials and no query; use the environment \
-                         and --version-id",
-                    ));
-                }
-                let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
-                if key.is_empty() || key.ends_with('/') {
-                    self.refuse_version()?;
-                    return remote::prefix(scheme, bucket, key);
-                }
-                remote::object(scheme, bucket, key, self.version_id.as_deref())
-            }
-            _ => Err(usage("a URL must start with s3://, gs://, az://, http:// or https://")),
-        }
+        let (scheme, rest) = split_url(url)?;
+        remote::url(&scheme, rest, &self.request())
     }
 
     fn working_directory(&self, directory: &Path) -> Result<Inputs> {
@@ -89,17 +72,7 @@ impl StateSources {
                 let states = backend.local_states(&workspaces)?;
                 Ok(Box::new(states.into_iter().map(|state| Ok(file(&state)))))
             }
-            "http" => {
-                self.refuse_version()?;
-                if matches!(&workspaces, Workspaces::One(name) if name != DEFAULT) {
-                    return Err(usage("the http backend has no workspace but `default`"));
-                }
-                remote::http_backend(&backend)
-            }
-            "s3" | "gcs" | "azurerm" => {
-                remote::bucket_backend(&backend, &workspaces, self.version_id.as_deref())
-            }
-            other => Err(unread(&format!("the `{other}` backend"))),
+            _ => remote::backend(&backend, &workspaces, &self.request()),
         }
     }
 
@@ -113,13 +86,11 @@ impl StateSources {
     }
 
     fn refuse_version(&self) -> Result<()> {
-        if self.version_id.is_some() {
-            return Err(usage(
-                "--version-id needs one object: an s3://, gs:// or az:// URL that does not end \
-                 in /, or one workspace of a backend that is kept there",
-            ));
-        }
-        Ok(())
+        self.request().refuse_versions()
+    }
+
+    fn request(&self) -> Request {
+        Request { version: self.version_id.clone(), need: self.need }
     }
 }
 

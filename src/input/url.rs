@@ -1,5 +1,7 @@
 //! Tells a URL from a path, and makes one safe to print.
 
+use crate::error::{Result, usage};
+
 /// Whether `argument` starts with a scheme and `://`, be it a scheme that we read or not.
 pub fn is_url(argument: &str) -> bool {
     argument.split_once("://").is_some_and(|(scheme, _)| {
@@ -10,10 +12,25 @@ pub fn is_url(argument: &str) -> bool {
     })
 }
 
+/// The scheme of a URL that we read, in lower case, and what follows its `://`.
+pub fn split_url(url: &str) -> Result<(String, &str)> {
+    let (scheme, rest) = url.split_once("://").unwrap_or_default();
+    let scheme = scheme.to_ascii_lowercase();
+    match scheme.as_str() {
+        "s3" | "gs" | "az" | "remote" if redact(url) != url => Err(usage(format!(
+            "{scheme}:// takes no credentials and no query; use the environment and --version-id"
+        ))),
+        "s3" | "gs" | "az" | "remote" | "http" | "https" => Ok((scheme, rest)),
+        _ => {
+            Err(usage("a URL must start with s3://, gs://, az://, remote://, http:// or https://"))
+        }
+    }
+}
+
 /// `url` without its credentials, query and fragment. It need not be well formed.
 pub fn redact(url: &str) -> String {
     let (scheme, mut rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
-    let web = scheme.to_ascii_lowercase().starts_with("http");
+    let web = ["http", "remote"].iter().any(|it| scheme.to_ascii_lowercase().starts_with(it));
     loop {
         let authority = up_to(rest, &['/', '?', '#']);
         if let Some(at) = authority.rfind('@') {
@@ -65,6 +82,7 @@ mod tests {
             ("http://me:secret@[::1]:80/a@b", "http://[::1]:80/a@b"),
             ("s3://AKIA:12/secret@bucket/key", "s3://bucket/key"),
             ("s3://bucket/env:/me@example/#1?secret", "s3://bucket/env:/me@example/#1"),
+            ("remote://me:secret@host:8443/org/app?secret", "remote://host:8443/org/app"),
             ("me:secret@host/a?secret", "host/a"),
         ] {
             assert_eq!(redact(url), safe);

@@ -23,6 +23,8 @@ words! {
         Output = "output",
         /// An attribute that one object lacks and its siblings have.
         Gap = "gap",
+        /// One stored version of a state.
+        Version = "version",
         /// An input that could not be read.
         Error = "error",
 /// What a rule says of a change or a stack.
@@ -84,6 +86,8 @@ pub const STATE: [&str; 10] = [
     "instances", "outputs",
 ];
 
+pub const VERSION: [&str; 6] = ["kind", "file", "version_id", "modified", "size", "current"];
+
 pub const OUTPUT: [&str; 7] = ["kind", "file", "document", "name", "type", "sensitive", "value"];
 
 #[rustfmt::skip]
@@ -117,6 +121,7 @@ impl RowKind {
             RowKind::State => &STATE,
             RowKind::Output => &OUTPUT,
             RowKind::Gap => &GAP,
+            RowKind::Version => &VERSION,
             RowKind::Error => &ERROR,
             RowKind::Finding => &FINDING,
         }

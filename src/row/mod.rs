@@ -14,6 +14,7 @@ mod resource;
 mod state;
 mod stored;
 mod summary;
+mod version;
 
 pub use action::{Action, Effect, ReplaceOrder, Source};
 pub use attributes::{AttributeView, Attributes};

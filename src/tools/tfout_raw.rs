@@ -7,6 +7,7 @@ use clap::{Parser, ValueEnum};
 
 use crate::cli::{self, Answer, ExportFlags, MaskFlags, Session, SourceFlags};
 use crate::error::{Result, usage};
+use crate::input::Need;
 use crate::outputs::Target;
 use crate::row::{Output, RowKind};
 use crate::secrets::Rules;
@@ -73,7 +74,8 @@ const EXAMPLES: &str = r#"Examples:
   eval "$(terraform output -json | tfout-raw --format sh --upper)"
   tfout-raw --format k8s-secret --name app . | kubectl apply -f -"#;
 
-fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
+fn run(mut flags: Flags, session: &mut Session) -> Result<Answer> {
+    flags.source.need = Need::Outputs;
     let target = match flags.format {
         None if !flags.all && !flags.arguments.is_empty() => return one(&flags, session),
         None | Some(Layout::Ndjson) => return rows(&flags, Format::Ndjson, session),

@@ -20,7 +20,7 @@ use crate::write::Chunk;
 #[derive(Parser)]
 #[command(name = "tfstate-cat", after_help = EXAMPLES)]
 struct Flags {
-    /// A file, a working directory, or an s3://, gs://, az:// or http(s):// URL [default: stdin]
+    /// A file, a working directory, or an s3://, gs://, az://, remote:// or http(s):// URL [default: stdin]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
 
@@ -34,6 +34,10 @@ struct Flags {
     /// One row for each state: its version, serial, lineage and counts
     #[arg(long, group = "what", help_heading = "Output")]
     meta: bool,
+
+    /// One row for each stored version of a state, newest first
+    #[arg(long, group = "what", conflicts_with = "version_id", help_heading = "Output")]
+    versions: bool,
 
     /// The stored bytes, secrets and all
     #[arg(long, group = "what", conflicts_with_all = ["format", "fields", "mask", "mask_value"], help_heading = "Output")]
@@ -64,6 +68,9 @@ Examples:
   tfstate-cat --get 'aws_vpc.main.cidr_block' --workspace prod .";
 
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
+    if flags.versions {
+        return session.list_versions(flags.source, &flags.sources, &flags.output.writer(false));
+    }
     let inputs = flags.source.inputs(&flags.sources);
     let contents = if flags.meta { Contents::Meta } else { Contents::Objects };
     let mut options = StateReading {

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::slice;
 
 use clap::Parser;
 
 use crate::cli::{self, Answer, DiffFlags, RowFlags, Session};
 use crate::compare::{OldState, Snapshot, StateDiff};
 use crate::error::Result;
-use crate::input::StateSources;
+use crate::input::{Input, Need, StateSources, previous_version};
 use crate::saved::Schemas;
 use crate::state::{Contents, Repeats, StateReading, Stored};
 use crate::write::Chunk;
@@ -18,13 +19,14 @@ use crate::write::Chunk;
 /// The rows are those of tfplan-flatten with the source `state`, so tfplan-filter and tfplan-view
 /// work on them. Either state may be raw or `show -json`, local or remote.
 #[derive(Parser)]
-#[command(name = "tfstate-diff", after_help = EXAMPLES)]
+#[command(name = "tfstate-diff", after_help = EXAMPLES, override_usage = USAGE)]
 struct Flags {
     /// The earlier state: a file, a working directory, a URL, or - for stdin
     old: PathBuf,
 
     /// The later state
-    new: PathBuf,
+    #[arg(required_unless_present = "since")]
+    new: Option<PathBuf>,
 
     #[command(flatten)]
     diff: DiffFlags,
@@ -36,7 +38,11 @@ struct Flags {
     #[arg(short, long, help_heading = "Output")]
     attributes: bool,
 
-    /// Read this older version of OLD, an object in a bucket
+    /// Compare this version of one source, or `previous`, with its current state
+    #[arg(long, value_name = "ID", conflicts_with_all = ["new", "version_id", "new_version_id", "new_workspace"], help_heading = "Sources")]
+    since: Option<String>,
+
+    /// Read this older version of OLD; `tfstate-cat --versions` lists them
     #[arg(long, value_name = "ID", help_heading = "Sources")]
     version_id: Option<String>,
 
@@ -53,32 +59,52 @@ struct Flags {
     new_workspace: Option<String>,
 }
 
+const USAGE: &str = "\
+tfstate-diff [OPTIONS] OLD NEW
+       tfstate-diff [OPTIONS] --since ID SOURCE";
+
 const EXAMPLES: &str = "\
 Examples:
   tfstate-diff terraform.tfstate.backup terraform.tfstate | tfplan-view
-  tfstate-diff --version-id 3HL4kqtJ s3://acme-state/net s3://acme-state/net
+  tfstate-diff --since previous s3://acme-state/net
   tfstate-diff --workspace staging --new-workspace prod . .";
+
+impl Flags {
+    /// The inputs of the earlier side and of the later one.
+    fn inputs(&self) -> Result<[impl Iterator<Item = Result<Input>> + use<>; 2]> {
+        let (old, new) = (&self.old, self.new.as_ref().unwrap_or(&self.old));
+        let sources =
+            |source: &PathBuf, other: &PathBuf, workspace: Option<&String>| StateSources {
+                // One side may be a file, and then the workspace is the other's.
+                workspace: workspace.filter(|_| source.is_dir() || !other.is_dir()).cloned(),
+                ..StateSources::default()
+            };
+        let mut earlier = sources(old, new, self.workspace.as_ref());
+        let mut later = sources(new, old, self.new_workspace.as_ref().or(self.workspace.as_ref()));
+        earlier.version_id = match self.since.as_deref() {
+            Some("previous") => previous(earlier.clone(), old)?,
+            since => since.map(String::from).or_else(|| self.version_id.clone()),
+        };
+        later.version_id.clone_from(&self.new_version_id);
+        Ok([earlier.inputs(slice::from_ref(old)), later.inputs(slice::from_ref(new))])
+    }
+}
+
+/// The ID of the version before the current one.
+fn previous(mut sources: StateSources, source: &PathBuf) -> Result<Option<String>> {
+    sources.need = Need::Versions;
+    let Some(input) = sources.inputs(slice::from_ref(source)).next().transpose()? else {
+        return Ok(None);
+    };
+    let name = input.name.clone();
+    previous_version(input.versions()?).map(Some).map_err(|error| error.in_file(&name))
+}
 
 fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let writer = flags.output.writer(flags.attributes);
     session.start_rows(&writer, Some(writer.header(writer.change_kind(), &[])))?;
     session.outlive_reader();
-    let inputs = |source: &PathBuf,
-                  other: &PathBuf,
-                  version_id: Option<String>,
-                  workspace: Option<String>| {
-        // One side may be a file, and then the workspace is the other's.
-        let workspace = workspace.filter(|_| source.is_dir() || !other.is_dir());
-        StateSources { version_id, workspace, all_workspaces: false }
-            .inputs(std::slice::from_ref(source))
-    };
-    let old_inputs = inputs(&flags.old, &flags.new, flags.version_id, flags.workspace.clone());
-    let new_inputs = inputs(
-        &flags.new,
-        &flags.old,
-        flags.new_version_id,
-        flags.new_workspace.or(flags.workspace),
-    );
+    let [old_inputs, new_inputs] = flags.inputs()?;
     let (compare, nothing_earlier) = (flags.diff.options()?, Repeats::default());
 
     let mut held = OldState::default();

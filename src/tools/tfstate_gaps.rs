@@ -20,7 +20,7 @@ use crate::state::{Contents, StateReading};
 #[derive(Parser)]
 #[command(name = "tfstate-gaps", after_help = EXAMPLES)]
 struct Flags {
-    /// A state, a plan, a working directory, or an s3://, gs://, az:// or http(s):// URL [default: stdin]
+    /// A state, a plan, a working directory, or an s3://, gs://, az://, remote:// or http(s):// URL [default: stdin]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
 

@@ -338,7 +338,8 @@ fn extra_fields_are_shown_in_every_format() {
 fn the_old_and_the_new_change_of_an_address_are_side_by_side() {
     let text =
         sh("tfplan-diff perpetual/plan-1.json perpetual/plan-2.json | tfplan-view").ok().stdout;
-    let [old, new] = ["always_different  in perpetual/plan-1", "always_different  in perpetual/plan-2"];
+    let [old, new] =
+        ["always_different  in perpetual/plan-1", "always_different  in perpetual/plan-2"];
     assert_in_order(&text, &[old, "only-old", new, "only-new", "always_unknown"]);
 }
 

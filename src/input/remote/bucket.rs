@@ -1,147 +1,178 @@
-//! Gets and lists the objects of a bucket, in whichever cloud.
+//! States in a bucket, in whichever cloud: by URL, or as a backend lays them out.
 
 use std::future::ready;
-use std::iter;
-use std::sync::Arc;
 
 use http::StatusCode;
-use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::Path;
-use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
+use object_store::{GetOptions, ObjectStoreExt};
 
-use super::download::{Download, body};
-use super::network::Network;
+use super::cloud::{Cloud, Vendor};
+use super::download::{Download, Inputs, body, read_ahead};
+use super::layout::Layout;
+use super::listing::{self, Object, SNAPSHOT};
+use super::place::{NO_WORKSPACES, Place, Store, no_state, read_one};
 use super::settings;
-use super::transport::{Refusal, explain, remote};
-use super::{azure, gcs, s3};
+use super::transport::{Refusal, explain};
+use super::{aws, azure, gcs};
 use crate::error::{Result, usage};
 use crate::input::backend::Backend;
+use crate::input::history::{Need, Request, Versions};
 use crate::input::source::Input;
 
-/// No cloud allows a longer key or version, in bytes.
-const LONGEST: usize = 4096;
+/// No cloud allows a longer key, in bytes.
+const LONGEST_KEY: usize = 4096;
 
-trait Store: ObjectStore + PaginatedListStore {}
+/// One object, or every object under a prefix. The scheme is `s3`, `gs` or `az`.
+pub fn url(scheme: &str, rest: &str, request: &Request) -> Result<Inputs> {
+    let (name, key) = rest.split_once('/').unwrap_or((rest, ""));
+    let open = || Bucket::open(scheme, name, &Backend::default());
+    if !key.is_empty() && !key.ends_with('/') {
+        return read_one(&Key { bucket: open()?, key: key.into() }, request);
+    }
+    request.refuse_versions()?;
+    path(key)?;
+    // An empty object is no state, and may be a folder's marker, which its listed name does not fetch.
+    let objects = open()?.list(key, |object| object.size > 0);
+    let empty = "nothing is stored under this prefix; check its spelling";
+    Ok(read_ahead(objects, Some(format!("{scheme}://{name}/{key}")), empty))
+}
 
-impl<T: ObjectStore + PaginatedListStore> Store for T {}
+/// An `s3`, `gcs` or `azurerm` backend.
+pub fn open(backend: &Backend) -> Result<Box<dyn Store>> {
+    let layout = Layout::of(backend)?;
+    Ok(Box::new(Workspaces {
+        bucket: Bucket::open(layout.scheme, &layout.bucket, backend)?,
+        layout,
+    }))
+}
+
+struct Workspaces {
+    bucket: Bucket,
+    layout: Layout,
+}
+
+impl Store for Workspaces {
+    fn workspace(&self, name: &str) -> Result<Box<dyn Place>> {
+        Ok(Box::new(Key { bucket: self.bucket.clone(), key: self.layout.key(name) }))
+    }
+
+    fn all(&self, _: Need) -> Result<Inputs> {
+        let layout = self.layout.clone();
+        let default = self.bucket.find(&layout.default).transpose();
+        let is_other = move |object: &Object| layout.is_other(&object.key);
+        let others = self.bucket.clone().list(&self.layout.before, is_other);
+        Ok(read_ahead(default.into_iter().chain(others), None, NO_WORKSPACES))
+    }
+}
+
+struct Key {
+    bucket: Bucket,
+    key: String,
+}
+
+impl Key {
+    /// Asks for the object, and waits for the answer to learn its size.
+    fn fetch(&self, version: Option<&str>) -> Result<Input> {
+        let Cloud { client, store, .. } = self.bucket.cloud.clone();
+        let (path, options) = (path(&self.key)?, GetOptions::new().with_version(version));
+        let request = async move { store.get_opts(&path, options).await };
+        let answer = client.network.wait("the request", request)?;
+        let object = answer.map_err(|failure| explain(&failure, client.denied))?;
+        let size = Some(object.meta.size);
+        let request = ready(Ok(body(object.into_stream())));
+        Ok(Download::new(client.network, self.name(), size, request).into_input())
+    }
+}
+
+impl Place for Key {
+    fn name(&self) -> String {
+        format!("{}{}", self.bucket.root, self.key)
+    }
+
+    fn current(&self) -> Result<Input> {
+        self.fetch(None)
+    }
+
+    fn version(&self, id: &str) -> Result<Input> {
+        let cloud = &self.bucket.cloud;
+        let (Vendor::Microsoft { .. }, Some(time)) = (&cloud.vendor, id.strip_prefix(SNAPSHOT))
+        else {
+            return self.fetch(Some(id));
+        };
+        let steps: Vec<_> = self.key.split('/').collect();
+        let url = settings::below(&cloud.address, &steps, &[("snapshot", time)])?;
+        Ok(cloud.get(&url)?.into_input(self.name()))
+    }
+
+    fn versions(&self) -> Result<Versions> {
+        let mut versions = listing::versions(&self.bucket.cloud, &self.key)?.peekable();
+        match versions.peek() {
+            Some(_) => Ok(Box::new(versions)),
+            None => Err(no_state("no version is listed")),
+        }
+    }
+}
 
 #[derive(Clone)]
-pub struct Bucket {
-    network: Network,
-    store: Arc<dyn Store>,
+struct Bucket {
+    cloud: Cloud,
     /// `s3://name/`, say.
     root: String,
-    /// The remedy when access is denied.
-    denied: &'static str,
 }
 
 impl Bucket {
-    /// Signs in to a bucket. The scheme is `s3`, `gs` or `az`.
-    pub fn open(scheme: &str, name: &str, backend: &Backend) -> Result<Bucket> {
+    fn open(scheme: &str, name: &str, backend: &Backend) -> Result<Bucket> {
         let name = settings::name("bucket", name.into())?;
-        let network = Network::start()?;
-        let (store, denied): (Arc<dyn Store>, _) = match scheme {
-            "s3" => (Arc::new(s3::open(network, &name, backend)?), s3::DENIED),
-            "gs" => (Arc::new(gcs::open(network, &name, backend)?), gcs::DENIED),
-            _ => (Arc::new(azure::open(network, &name, backend)?), azure::DENIED),
+        let cloud = match scheme {
+            "s3" => aws::open(&name, backend)?,
+            "gs" => gcs::open(&name, backend)?,
+            _ => azure::open(&name, backend)?,
         };
-        Ok(Bucket { network, store, root: format!("{scheme}://{name}/"), denied })
-    }
-
-    /// Asks for one object, and waits for the answer to learn its size.
-    pub fn object(&self, key: &str, version: Option<&str>) -> Result<Input> {
-        let (store, path) = (self.store.clone(), path(key)?);
-        if version.is_some_and(|version| version.is_empty() || version.len() > LONGEST) {
-            return Err(usage("--version-id is empty or too long"));
-        }
-        let name = format!("{}{path}", self.root);
-        let options = GetOptions::new().with_version(version);
-        let object = (self.network)
-            .wait("the request", async move { store.get_opts(&path, options).await })
-            .and_then(|answer| answer.map_err(|failure| explain(&failure, self.denied)))
-            .map_err(|error| error.in_file(&name))?;
-        let size = Some(object.meta.size);
-        let request = ready(Ok(body(object.into_stream())));
-        Ok(Download::new(self.network, name, size, request).into_input())
+        Ok(Bucket { cloud, root: format!("{scheme}://{name}/") })
     }
 
     /// One object, if it exists.
-    pub fn find(&self, key: &str) -> Result<Option<Download>> {
-        let (store, path) = (self.store.clone(), path(key)?);
-        let name = format!("{}{path}", self.root);
+    fn find(&self, key: &str) -> Result<Option<Download>> {
+        let Cloud { client, store, .. } = self.cloud.clone();
         let missing = |refusal: &Refusal| refusal.status == StatusCode::NOT_FOUND;
-        (self.network.wait("the request", async move { store.head(&path).await }))
-            .and_then(|answer| match answer {
-                Ok(object) => Ok(Some(self.download(object))),
-                Err(failure) if Refusal::behind(&failure).is_some_and(missing) => Ok(None),
-                Err(failure) => Err(explain(&failure, self.denied)),
-            })
-            .map_err(|error| error.in_file(&name))
+        let head =
+            |path| client.network.wait("the request", async move { store.head(&path).await });
+        let found = path(key).and_then(head).and_then(|answer| match answer {
+            Ok(found) => Ok(Some(self.download(Object { key: key.into(), size: found.size }))),
+            Err(failure) if Refusal::behind(&failure).is_some_and(missing) => Ok(None),
+            Err(failure) => Err(explain(&failure, client.denied)),
+        });
+        found.map_err(|error| error.in_file(&format!("{}{key}", self.root)))
     }
 
-    /// The objects to `keep` of those whose keys start with `prefix`, a page at a time.
-    ///
-    /// Every cloud lists in the order of the keys. An error ends the listing.
-    pub fn list<F: Fn(&ObjectMeta) -> bool>(
+    /// The objects to `keep` of those whose keys start with `prefix`. An error ends the listing.
+    fn list<F: Fn(&Object) -> bool>(
         self,
         prefix: &str,
         keep: F,
     ) -> impl Iterator<Item = Result<Download>> + use<F> {
-        let prefix = prefix.to_owned();
-        let mut next_page = Some(None);
-        let mut objects = Vec::new().into_iter();
-        iter::from_fn(move || {
-            loop {
-                if let Some(object) = objects.find(&keep) {
-                    return Some(Ok(self.download(object)));
-                }
-                match self.page(&prefix, next_page.take()?) {
-                    Ok((page, token)) => (objects, next_page) = (page.into_iter(), token.map(Some)),
-                    Err(error) => return Some(Err(error)),
-                }
-            }
-        })
+        listing::objects(self.cloud.clone(), prefix.into())
+            .filter(move |object| object.as_ref().map_or(true, &keep))
+            .map(move |object| Ok(self.download(object?)))
     }
 
-    /// One page of a listing, and the token of the next.
-    fn page(
-        &self,
-        prefix: &str,
-        token: Option<String>,
-    ) -> Result<(Vec<ObjectMeta>, Option<String>)> {
-        path(prefix)?;
-        let (store, prefix) = (self.store.clone(), prefix.to_owned());
-        let options = PaginatedListOptions { page_token: token.clone(), ..Default::default() };
-        let request = async move {
-            store
-                .list_paginated(Some(prefix.as_str()).filter(|text| !text.is_empty()), options)
-                .await
-        };
-        let page = self.network.wait("the listing", request)?;
-        let page = page.map_err(|failure| explain(&failure, self.denied))?;
-        let next = page.page_token.filter(|next| !next.is_empty());
-        if next
-            .as_ref()
-            .is_some_and(|next| Some(next) == token.as_ref() || next.len() > 4 * LONGEST)
-        {
-            return Err(remote("the listing does not lead to its next page; check the endpoint"));
-        }
-        Ok((page.result.objects, next))
-    }
-
-    fn download(&self, object: ObjectMeta) -> Download {
-        let (store, denied) = (self.store.clone(), self.denied);
-        let name = format!("{}{}", self.root, object.location);
-        Download::new(self.network, name, Some(object.size), async move {
-            let answer = store.get(&path(object.location.as_ref())?).await;
-            Ok(body(answer.map_err(|failure| explain(&failure, denied))?.into_stream()))
+    fn download(&self, object: Object) -> Download {
+        let Cloud { client, store, .. } = self.cloud.clone();
+        let name = format!("{}{}", self.root, object.key);
+        Download::new(client.network, name, Some(object.size), async move {
+            let answer = store.get(&path(&object.key)?).await;
+            Ok(body(answer.map_err(|failure| explain(&failure, client.denied))?.into_stream()))
         })
     }
 }
 
 fn path(key: &str) -> Result<Path> {
     // `Path` would drop a leading `/`, and so name another object.
-    Path::parse(key).ok().filter(|_| key.len() <= LONGEST && !key.starts_with('/')).ok_or_else(
-        || usage("the key is too long, or has a control character, or an empty, `.` or `..` step"),
-    )
+    let path = Path::parse(key).ok().filter(|_| key.len() <= LONGEST_KEY && !key.starts_with('/'));
+    path.ok_or_else(|| {
+        usage(
+            "the key is too long, or has a control character, or an empty, `.` or `..` step; \
+             fetch it with the cloud's own program, and pipe it in",
+        )
+    })
 }

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::input::backend::{Backend, DEFAULT, is_workspace};
 
 /// The key of a workspace is `before`, its name and `after`; only the default's differs.
+#[derive(Clone)]
 pub struct Layout {
     pub scheme: &'static str,
     pub bucket: String,
@@ -21,7 +22,7 @@ impl Layout {
                 let key = required(backend, &["key"])?;
                 // An empty prefix is not an unset one.
                 let prefix = backend.config["workspace_key_prefix"].as_str().unwrap_or("env:");
-                ("s3", "bucket", key.clone(), folder(prefix), format!("/{key}"))
+                ("s3", "bucket", key.clone(), folder(prefix), format!("/{}", clean(&key)))
             }
             "gcs" => {
                 let prefix = folder(&backend.get(&["prefix"]).unwrap_or_default());
@@ -50,8 +51,22 @@ impl Layout {
 }
 
 fn folder(prefix: &str) -> String {
-    match prefix.trim_matches('/') {
+    match clean(prefix).as_str() {
         "" => String::new(),
         prefix => format!("{prefix}/"),
     }
+}
+
+/// `path` as Terraform leaves it when it joins it to a workspace's name: with no empty or `.` step,
+/// and no `..` that follows a name.
+fn clean(path: &str) -> String {
+    let mut steps = Vec::new();
+    for step in path.split('/') {
+        match step {
+            "" | "." => {}
+            ".." if steps.last().is_some_and(|last| *last != "..") => _ = steps.pop(),
+            step => steps.push(step),
+        }
+    }
+    steps.join("/")
 }

@@ -1,5 +1,6 @@
 //! Runs the asynchronous clients for blocking callers, and bounds every wait.
 
+use std::process::{Command, Output, Stdio};
 use std::sync::{LazyLock, mpsc};
 use std::time::Duration;
 use std::{env, io};
@@ -17,7 +18,7 @@ static RUNTIME: LazyLock<io::Result<Runtime>> =
 #[derive(Clone, Copy)]
 pub struct Network {
     runtime: &'static Runtime,
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 impl Network {
@@ -59,7 +60,20 @@ impl Network {
         tokio::time::timeout(self.timeout, step).await.map_err(|_| self.stalled(what))
     }
 
-    fn stalled(self, what: &str) -> Error {
+    /// Runs a program with no input. It is ended if it takes too long.
+    pub fn run(self, what: &str, command: Command) -> Result<io::Result<Output>> {
+        let (sender, receiver) = mpsc::channel();
+        let what = what.to_owned();
+        self.spawn(async move {
+            let mut command = tokio::process::Command::from(command);
+            command.stdin(Stdio::null()).kill_on_drop(true);
+            // The answer leaves after the program has been ended, so none outlives the tool.
+            let _ = sender.send(self.within(&what, command.output()).await);
+        });
+        receiver.recv().unwrap_or_else(|_| Err(self.stalled("a program")))
+    }
+
+    pub fn stalled(self, what: &str) -> Error {
         let seconds = self.timeout.as_secs_f64();
         let remedy = "check the network, or allow longer with TFPIPE_TIMEOUT";
         Error::new(Code::Remote, format!("{what} stalled for {seconds} s; {remedy}"))

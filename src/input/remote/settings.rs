@@ -1,13 +1,56 @@
 //! Checks settings before they go into a request: object_store panics on one that it cannot send.
 
+use std::fs;
+use std::path::Path;
+
 use url::Url;
 
-use crate::error::{Result, usage};
+use crate::error::{Code, Error, Result, usage};
 use crate::input::backend::Backend;
 
 /// The first of `names` that is set.
 pub fn required(backend: &Backend, names: &[&str]) -> Result<String> {
     backend.get(names).ok_or_else(|| usage(format!("{} must be set", names.join(" or "))))
+}
+
+/// Those of `names` that are set, and not to `false` or to an empty list.
+pub fn in_use(backend: &Backend, names: &[&'static str]) -> Vec<&'static str> {
+    let is_set = |name: &&str| {
+        backend.get(&[name]).is_some_and(|value| value != "false") || !backend.list(name).is_empty()
+    };
+    names.iter().copied().filter(is_set).collect()
+}
+
+/// The text of the file named by the first of `names` that is set.
+pub fn file(backend: &Backend, names: &[&str]) -> Result<Option<String>> {
+    let named = names.iter().find_map(|name| Some((name, backend.get(&[name])?)));
+    named.map(|(name, path)| read(name, &backend.path(&path))).transpose()
+}
+
+/// The text of the file that `setting` names. An error leaves out the path, which may be a secret
+/// that was put in its place.
+pub fn read(setting: &str, path: &Path) -> Result<String> {
+    fs::read_to_string(path).map_err(|error| {
+        Error::new(Code::Io, format!("the file that `{setting}` names cannot be read: {error}"))
+    })
+}
+
+/// `base` with more steps in its path, and more pairs in its query.
+pub fn below(base: &Url, steps: &[&str], query: &[(&str, &str)]) -> Result<Url> {
+    // `Url` would drop such a step, and so name another thing.
+    if steps.iter().any(|step| matches!(*step, "." | "..")) {
+        return Err(usage("a name or path has `.` or `..` as a step, which cannot be sent"));
+    }
+    let mut url = base.clone();
+    if !steps.is_empty()
+        && let Ok(mut path) = url.path_segments_mut()
+    {
+        path.pop_if_empty().extend(steps);
+    }
+    if !query.is_empty() {
+        url.query_pairs_mut().extend_pairs(query);
+    }
+    Ok(url)
 }
 
 /// The name of a bucket, a region, an account or the like, which becomes part of a URL.

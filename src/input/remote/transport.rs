@@ -4,28 +4,42 @@
 //! refusal is stopped here with its body unread, and messages are made from types and not from text.
 
 use std::error::Error as StdError;
+use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fmt, iter};
 
 use async_trait::async_trait;
+use http::header::{IF_MATCH, LOCATION, RANGE};
 use http::{HeaderMap, Method, StatusCode};
 use object_store::client::{
-    HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpRequestBody,
-    HttpResponse, HttpService, ReqwestConnector,
+    HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService,
 };
-use object_store::{ClientOptions, RetryConfig};
+use object_store::{ClientConfigKey, ClientOptions, RetryConfig};
+use reqwest::ClientBuilder;
+use reqwest::redirect::Policy;
+use url::Url;
 
 use super::settings::web_address;
+use super::tls::Tls;
 use crate::error::{Code, Error, Result};
 
 type Failure = dyn StdError + 'static;
 
-/// No timeout: the default would cut a long download, and `Network` bounds each wait.
+const MOST_REDIRECTS: usize = 10;
+
+/// The client that all sources with default TLS share, as making one reads every certificate.
+static SHARED: LazyLock<Option<reqwest::Client>> = LazyLock::new(|| builder().build().ok());
+
+/// It has no timeout, which would cut a long download: `Network` bounds each wait.
+fn builder() -> ClientBuilder {
+    let builder = ClientBuilder::new().user_agent(concat!("tfpipe/", env!("CARGO_PKG_VERSION")));
+    // reqwest would follow a redirect with every secret header but `Authorization`.
+    builder.http1_only().redirect(Policy::none())
+}
+
+/// The options of a store. Its only connect timeout is the one it sets for a metadata service.
 pub fn options() -> ClientOptions {
-    ClientOptions::new()
-        .with_allow_http(true)
-        .with_timeout_disabled()
-        .with_connect_timeout_disabled()
+    ClientOptions::new().with_allow_http(true).with_connect_timeout_disabled()
 }
 
 /// No deadline: a server may hang up on a slow reader at any time, and the download then resumes.
@@ -33,50 +47,97 @@ pub fn retries() -> RetryConfig {
     RetryConfig { max_retries: 3, retry_timeout: Duration::MAX, ..RetryConfig::default() }
 }
 
-/// A request outside any store, to be awaited on the network's threads.
-pub fn send(
-    method: Method,
-    url: &str,
-    headers: HeaderMap,
-) -> Result<impl Future<Output = std::result::Result<HttpResponse, HttpError>> + use<>> {
-    let client = Connector.connect(&options()).map_err(|_| no_client())?;
-    let mut request = HttpRequest::new(HttpRequestBody::empty());
-    *request.method_mut() = method;
-    *request.uri_mut() = web_address(url)?.as_str().parse().map_err(|_| no_client())?;
-    *request.headers_mut() = headers;
-    Ok(async move { client.execute(request).await })
-}
-
 pub fn no_client() -> Error {
     remote("no HTTP client could be set up; check the system's CA certificates and SSL_CERT_FILE")
 }
 
-/// Makes clients that turn every answer but a success into a [`Refusal`].
-#[derive(Debug)]
-pub struct Connector;
+/// A client that follows redirects, and turns every answer but a success into a [`Refusal`].
+#[derive(Clone)]
+pub struct Connector {
+    client: reqwest::Client,
+    /// What every request carries to the server that it is first sent to.
+    pub headers: HeaderMap,
+}
 
-impl HttpConnector for Connector {
-    fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        Ok(HttpClient::new(Checked(ReqwestConnector::default().connect(options)?)))
+impl Connector {
+    pub fn new(tls: &Tls) -> Result<Connector> {
+        let client = if *tls == Tls::default() {
+            SHARED.clone()
+        } else {
+            tls.apply(builder())?.build().ok()
+        };
+        Ok(Connector { client: client.ok_or_else(no_client)?, headers: HeaderMap::new() })
     }
 }
 
-#[derive(Debug)]
-struct Checked(HttpClient);
+impl fmt::Debug for Connector {
+    /// The headers hold secrets.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Connector")
+    }
+}
+
+impl HttpConnector for Connector {
+    fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
+        let mut connector = self.clone();
+        // Outside a cloud nothing answers at the metadata address, and that must show quickly.
+        if options.get_config_value(&ClientConfigKey::ConnectTimeout).is_some()
+            && let Ok(client) = builder().connect_timeout(Duration::from_secs(1)).build()
+        {
+            connector.client = client;
+        }
+        Ok(HttpClient::new(connector))
+    }
+}
 
 #[async_trait]
-impl HttpService for Checked {
-    async fn call(&self, request: HttpRequest) -> std::result::Result<HttpResponse, HttpError> {
-        let response = self.0.execute(request).await?;
-        let kind = match response.status().as_u16() {
-            200..=299 => return Ok(response),
-            // object_store retries the first kind, and not the second.
-            408 | 429 | 500 | 502..=504 => HttpErrorKind::Request,
-            _ => HttpErrorKind::Unknown,
-        };
-        let (head, _body) = response.into_parts();
-        Err(HttpError::new(kind, Refusal { status: head.status, headers: head.headers }))
+impl HttpService for Connector {
+    async fn call(&self, mut request: HttpRequest) -> std::result::Result<HttpResponse, HttpError> {
+        let ours = |message| HttpError::new(HttpErrorKind::Unknown, remote(message));
+        request.headers_mut().extend(self.headers.clone());
+        for _ in 0..=MOST_REDIRECTS {
+            let response = self.client.call(request.clone()).await?;
+            let kind = match response.status().as_u16() {
+                206 if !request.headers().contains_key(RANGE) => {
+                    return Err(ours("the server sent only a part (HTTP 206); check any proxy"));
+                }
+                200..=299 => return Ok(response),
+                301..=303 | 307 | 308 if redirect(&mut request, response.headers()).is_some() => {
+                    continue;
+                }
+                // object_store retries the first kind, and not the second.
+                408 | 429 | 500 | 502..=504 => HttpErrorKind::Request,
+                _ => HttpErrorKind::Unknown,
+            };
+            let (head, _body) = response.into_parts();
+            return Err(HttpError::new(
+                kind,
+                Refusal { status: head.status, headers: head.headers },
+            ));
+        }
+        Err(ours(
+            "the server redirects in a loop, or over 10 times; check the address and the login",
+        ))
     }
+}
+
+/// Points `request` at the place that a redirect names, if it may go there.
+fn redirect(request: &mut HttpRequest, answer: &HeaderMap) -> Option<()> {
+    let from = Url::parse(&request.uri().to_string()).ok()?;
+    let to = web_address(from.join(answer.get(LOCATION)?.to_str().ok()?).ok()?.as_str()).ok()?;
+    if to.origin() != from.origin() {
+        // A POST signs in, so its body is a secret. Any header but these may be one too.
+        if request.method() == Method::POST {
+            return None;
+        }
+        let mut harmless = HeaderMap::new();
+        for name in [RANGE, IF_MATCH, http::HeaderName::from_static("depth")] {
+            harmless.extend(request.headers().get(&name).map(|value| (name, value.clone())));
+        }
+        *request.headers_mut() = harmless;
+    }
+    *request.uri_mut() = to.as_str().parse().ok()?;
+    Some(())
 }
 
 /// An answer that is not a success.
@@ -130,8 +191,13 @@ pub fn explain(failure: &Failure, denied: &str) -> Error {
              cannot be listed; give a narrower prefix"
                 .into()
         }
-        _ => "the answer is not one that an object store gives; check the endpoint".into(),
+        _ => return not_from("an object store"),
     })
+}
+
+/// The error for an answer that `server` would not give.
+pub fn not_from(server: &str) -> Error {
+    remote(format!("the answer is not one that {server} gives; check the endpoint"))
 }
 
 /// A failure to get credentials, with the status that the sign-in service gave, if it gave one.

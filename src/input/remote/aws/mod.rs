@@ -1,0 +1,8 @@
+//! S3, reached as the `s3` backend reaches it.
+
+mod identity;
+mod profiles;
+mod s3;
+mod sts;
+
+pub use s3::{open, unfollowed};

@@ -1,0 +1,205 @@
+//! Opens a bucket in S3: its region, its address and the keys to sign with.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use async_trait::async_trait;
+use aws_credential_types::Credentials;
+use http::Method;
+use object_store::CredentialProvider;
+use object_store::aws::{AmazonS3Builder, AwsCredential};
+use tokio::sync::Mutex;
+use tokio::task::spawn_blocking;
+use url::Url;
+
+use super::identity::Identity;
+use super::profiles::{Hosts, Profiles};
+use super::sts::{Sts, for_signing};
+use crate::error::{Result, usage};
+use crate::input::backend::Backend;
+use crate::input::remote::client::{Client, request};
+use crate::input::remote::cloud::{Cloud, Vendor};
+use crate::input::remote::network::Network;
+use crate::input::remote::settings;
+use crate::input::remote::tls::Tls;
+use crate::input::remote::transport::{self, remote};
+
+const DENIED: &str = "check that `aws sts get-caller-identity` shows an identity with \
+                      s3:GetObject and s3:ListBucket here (for versions, s3:GetObjectVersion and \
+                      s3:ListBucketVersions), and that the object exists";
+
+pub fn unfollowed(backend: &Backend) -> Vec<&'static str> {
+    settings::in_use(
+        backend,
+        &[
+            "http_proxy",
+            "https_proxy",
+            "no_proxy",
+            "endpoints.sso",
+            "ec2_metadata_service_endpoint_mode",
+            "use_legacy_workflow",
+        ],
+    )
+}
+
+pub fn open(bucket: &str, backend: &Backend) -> Result<Cloud> {
+    let profiles = Profiles::load(Network::start()?, backend)?;
+    let tls = Tls {
+        authorities: settings::file(backend, &["custom_ca_bundle", "AWS_CA_BUNDLE"])?,
+        insecure: backend.flag(&["insecure"]) == Some(true),
+        ..Tls::default()
+    };
+    let client = Client::new(&tls, DENIED)?;
+    let names = ["endpoints.s3", "endpoint", "AWS_ENDPOINT_URL_S3", "AWS_S3_ENDPOINT"];
+    let endpoint = profiles.endpoint("s3", &names)?;
+    let identity = Identity::of(&profiles, Sts::new(&client, &profiles)?)?;
+    let keys = identity.keys()?;
+    for_signing(&keys)?;
+    check_account(backend, &identity.sts, &keys)?;
+    let credentials = Arc::new(Renewing { identity, current: Mutex::new(keys) });
+
+    let is_url = backend.config.is_null();
+    // Terraform puts the bucket in the host unless told not to. For a URL nothing could tell us.
+    let path_style = is_url || backend.flag(&["use_path_style", "force_path_style"]) == Some(true);
+    let address =
+        |region: &str| address(endpoint.as_ref(), profiles.hosts(), region, bucket, path_style);
+    let mut region = profiles.region()?;
+    if backend.get(&["region"]).is_none() {
+        region = bucket_region(&client, &address(&region)?)?.unwrap_or(region);
+    }
+    let address = address(&region)?;
+    let mut builder = AmazonS3Builder::new()
+        .with_bucket_name(bucket)
+        // With this style, object_store takes the endpoint for the bucket's whole address.
+        .with_virtual_hosted_style_request(true)
+        .with_endpoint(address.as_str().trim_end_matches('/'))
+        .with_region(&region)
+        .with_credentials(credentials.clone())
+        .with_http_connector(client.connector.clone())
+        .with_client_options(transport::options())
+        .with_retry(transport::retries());
+    // Terraform uses the key only with `encrypt`, and S3 refuses one that an object does not need.
+    if let Some(key) = backend.get(&["sse_customer_key", "AWS_SSE_CUSTOMER_KEY"])
+        && (is_url || backend.flag(&["encrypt"]) == Some(true))
+    {
+        builder = builder.with_ssec_encryption(key);
+    }
+    let store = builder.build().map_err(|_| {
+        usage("no S3 client could be set up; check any sse_customer_key, and the CA certificates")
+    })?;
+    let vendor = Vendor::Amazon { credentials, region };
+    Ok(Cloud { client, store: Arc::new(store), address, vendor })
+}
+
+/// Refuses an account that the backend rules out, before the bucket is asked for anything.
+fn check_account(backend: &Backend, sts: &Sts, keys: &Credentials) -> Result<()> {
+    let allowed = backend.list("allowed_account_ids");
+    let forbidden = backend.list("forbidden_account_ids");
+    if allowed.is_empty() && forbidden.is_empty() {
+        return Ok(());
+    }
+    let account = sts.account(keys)?;
+    let setting = if forbidden.contains(&account) {
+        "forbidden_account_ids"
+    } else if !allowed.is_empty() && !allowed.contains(&account) {
+        "allowed_account_ids"
+    } else {
+        return Ok(());
+    };
+    Err(remote(format!(
+        "the backend's `{setting}` rules out the account of these AWS credentials; see \
+         `aws sts get-caller-identity`"
+    )))
+}
+
+/// The URL that the bucket's keys go below.
+fn address(
+    endpoint: Option<&Url>,
+    hosts: Hosts,
+    region: &str,
+    bucket: &str,
+    path_style: bool,
+) -> Result<Url> {
+    settings::endpoint(&match endpoint {
+        // The FIPS hosts take no bucket in the path.
+        None if hosts.fips => format!("{bucket}.{}", hosts.s3(region)),
+        None => format!("{}/{bucket}", hosts.s3(region)),
+        Some(url) if path_style || url.domain().is_none() || bucket.contains('.') => {
+            format!("{}/{bucket}", url.as_str().trim_end_matches('/'))
+        }
+        Some(url) => url.as_str().replacen("://", &format!("://{bucket}."), 1),
+    })
+}
+
+/// S3 names a bucket's region to anyone who asks, even as it refuses them.
+fn bucket_region(client: &Client, address: &Url) -> Result<Option<String>> {
+    let once = Client { retries: 0, ..client.clone() };
+    let headers = match once.send(&request(Method::HEAD, address)?) {
+        Ok(response) => response.headers,
+        Err(refused) if refused.status.is_some() => *refused.headers,
+        Err(failed) => return Err(failed.error),
+    };
+    let region = headers.get("x-amz-bucket-region").and_then(|region| region.to_str().ok());
+    Ok(region.and_then(|region| settings::name("region", region.into()).ok()))
+}
+
+/// Hands an identity's keys to object_store, and renews them shortly before they expire.
+struct Renewing {
+    identity: Identity,
+    current: Mutex<Credentials>,
+}
+
+impl Renewing {
+    async fn keys(&self) -> Result<AwsCredential> {
+        let mut current = self.current.lock().await;
+        let soon = SystemTime::now() + Duration::from_secs(60);
+        if current.expiry().is_some_and(|expiry| expiry < soon) {
+            let identity = self.identity.clone();
+            let renewed = spawn_blocking(move || identity.keys()).await;
+            *current =
+                renewed.map_err(|_| remote("the AWS credentials could not be renewed"))??;
+        }
+        for_signing(&current)
+    }
+}
+
+impl fmt::Debug for Renewing {
+    /// An identity holds secrets.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Renewing")
+    }
+}
+
+#[async_trait]
+impl CredentialProvider for Renewing {
+    type Credential = AwsCredential;
+
+    async fn get_credential(&self) -> object_store::Result<Arc<AwsCredential>> {
+        let failed = |error| object_store::Error::Generic { store: "S3", source: Box::new(error) };
+        self.keys().await.map(Arc::new).map_err(failed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bucket_goes_in_the_host_only_where_it_can() {
+        for (endpoint, region, bucket, path_style, expected) in [
+            (None, "eu-west-2", "b", false, "https://s3.eu-west-2.amazonaws.com/b"),
+            (None, "cn-north-1", "b", true, "https://s3.cn-north-1.amazonaws.com.cn/b"),
+            (Some("store.example"), "auto", "b", false, "https://b.store.example/"),
+            (Some("store.example/s3/"), "auto", "b", true, "https://store.example/s3/b"),
+            (Some("store.example"), "auto", "a.b", false, "https://store.example/a.b"),
+            (Some("http://127.0.0.1:9000"), "auto", "b", false, "http://127.0.0.1:9000/b"),
+        ] {
+            let endpoint = endpoint.map(|text| settings::endpoint(text).unwrap());
+            let found = address(endpoint.as_ref(), Hosts::default(), region, bucket, path_style);
+            assert_eq!(found.unwrap().as_str(), expected);
+        }
+        let fips = address(None, Hosts { fips: true, dual_stack: false }, "us-east-2", "b", true);
+        assert_eq!(fips.unwrap().as_str(), "https://b.s3-fips.us-east-2.amazonaws.com/");
+    }
+}

@@ -1,0 +1,212 @@
+//! Requests that we make by hand, for a blocking caller: sent again if that may help, and bounded.
+
+use std::future::ready;
+use std::thread;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::{StreamExt, stream};
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use object_store::client::{HttpError, HttpErrorKind, HttpRequest, HttpService};
+use serde::de::DeserializeOwned;
+use url::{Url, form_urlencoded};
+
+use super::download::{Body, Download, body, cut_off};
+use super::network::Network;
+use super::settings::web_address;
+use super::tls::Tls;
+use super::transport::{Connector, Refusal, explain, not_from};
+use super::xml::Element;
+use crate::error::{Code, Error, Result, usage};
+use crate::input::source::Input;
+
+/// The most that is held of one answer, such as a page of a listing.
+const LARGEST_ANSWER: usize = 64 << 20;
+
+/// How often a request is sent again when the server says how long to wait.
+const MOST_PAUSES: u32 = 30;
+
+#[derive(Clone)]
+pub struct Client {
+    pub network: Network,
+    pub connector: Connector,
+    /// The remedy when access is denied.
+    pub denied: &'static str,
+    /// How often a request is sent again after a failure that may pass.
+    pub retries: u32,
+}
+
+/// A request that failed, with the status and headers of the answer if there was one.
+pub struct Failed {
+    pub status: Option<u16>,
+    pub headers: Box<HeaderMap>,
+    pub error: Error,
+}
+
+pub type Answer<T> = std::result::Result<T, Failed>;
+
+impl From<Error> for Failed {
+    fn from(error: Error) -> Failed {
+        Failed { status: None, headers: Box::default(), error }
+    }
+}
+
+impl From<Failed> for Error {
+    fn from(failed: Failed) -> Error {
+        failed.error
+    }
+}
+
+impl Client {
+    pub fn new(tls: &Tls, denied: &'static str) -> Result<Client> {
+        let network = Network::start()?;
+        Ok(Client { network, connector: Connector::new(tls)?, denied, retries: 3 })
+    }
+
+    /// Adds a header to every request.
+    pub fn header(&mut self, name: &str, value: &str) -> Result<()> {
+        let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+        let headers = &mut self.connector.headers;
+        let inserted = header.and_then(|(name, value)| headers.try_insert(name, value).ok());
+        inserted.map(drop).ok_or_else(|| {
+            usage("a token or one of the backend's `headers` cannot be sent; look for a line break")
+        })
+    }
+
+    /// Adds basic authentication, as `USER:PASSWORD`, to every request.
+    pub fn log_in(&mut self, login: &[u8]) -> Result<()> {
+        self.header("authorization", &format!("Basic {}", BASE64_STANDARD.encode(login)))
+    }
+
+    pub fn get(&self, url: &Url) -> Answer<Response> {
+        self.send(&request(Method::GET, url)?)
+    }
+
+    /// `None` if the server has nothing at `url`.
+    pub fn find(&self, url: &Url) -> Result<Option<Response>> {
+        match self.get(url) {
+            Err(Failed { status: Some(404), .. }) => Ok(None),
+            answer => Ok(Some(answer?)),
+        }
+    }
+
+    pub fn send(&self, request: &HttpRequest) -> Answer<Response> {
+        let (mut retries, mut pauses) = (0, 0);
+        loop {
+            let (connector, request) = (self.connector.clone(), request.clone());
+            let call = async move { connector.call(request).await };
+            let failure = match self.network.wait("the request", call)? {
+                Ok(response) => {
+                    let (head, pieces) = response.into_parts();
+                    let body = body(pieces.bytes_stream());
+                    return Ok(Response { network: self.network, headers: head.headers, body });
+                }
+                Err(failure) => failure,
+            };
+            match pause_asked_for(&failure) {
+                Some(pause) if pause <= self.network.timeout && pauses < MOST_PAUSES => {
+                    pauses += 1;
+                    // The extra wait keeps several waiting requests from coming back as one.
+                    thread::sleep(pause + Duration::from_millis(20) * pauses);
+                }
+                None if may_pass(&failure) && retries < self.retries => {
+                    thread::sleep(Duration::from_millis(100 << retries.min(5)));
+                    retries += 1;
+                }
+                _ => return Err(self.failed(&failure)),
+            }
+        }
+    }
+
+    fn failed(&self, failure: &HttpError) -> Failed {
+        let mut failed = Failed::from(explain(failure, self.denied));
+        if let Some(refusal) = Refusal::behind(failure) {
+            failed.status = Some(refusal.status.as_u16());
+            *failed.headers = refusal.headers.clone();
+        }
+        failed
+    }
+}
+
+fn may_pass(failure: &HttpError) -> bool {
+    use HttpErrorKind::{Connect, Interrupted, Request};
+    matches!(failure.kind(), Connect | Interrupted | Request)
+}
+
+/// How long a server that limits the rate of requests wants to be left alone.
+fn pause_asked_for(failure: &HttpError) -> Option<Duration> {
+    let refusal = Refusal::behind(failure).filter(|refusal| refusal.status == 429)?;
+    let seconds = ["retry-after", "x-ratelimit-reset"]
+        .iter()
+        .find_map(|name| refusal.headers.get(*name)?.to_str().ok()?.parse().ok())?;
+    Duration::try_from_secs_f64(seconds).ok()
+}
+
+pub fn request(method: Method, url: &Url) -> Result<HttpRequest> {
+    let request = http::Request::builder().method(method).uri(web_address(url.as_str())?.as_str());
+    request.body(String::new().into()).map_err(|_| usage("the address cannot be sent"))
+}
+
+/// A POST of a form, which is how a service is asked for credentials.
+pub fn form<K: AsRef<str>, V: AsRef<str>>(url: &Url, fields: &[(K, V)]) -> Result<HttpRequest> {
+    let mut request = request(Method::POST, url)?;
+    let kind = HeaderValue::from_static("application/x-www-form-urlencoded");
+    request.headers_mut().insert(CONTENT_TYPE, kind);
+    let mut form = form_urlencoded::Serializer::new(String::new());
+    *request.body_mut() = form.extend_pairs(fields).finish().into();
+    Ok(request)
+}
+
+/// A success, whose body has not been read.
+pub struct Response {
+    network: Network,
+    pub headers: HeaderMap,
+    pub body: Body,
+}
+
+impl Response {
+    pub fn size(&self) -> Option<u64> {
+        self.headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
+    }
+
+    /// The response once its body has begun, or `None` if that is empty.
+    pub fn unless_empty(self) -> Result<Option<Response>> {
+        match self.network.wait("the request", self.body.into_future())? {
+            (None, _) => Ok(None),
+            (Some(None), _) => Err(cut_off()),
+            (Some(first), rest) => {
+                Ok(Some(Response { body: stream::iter([first]).chain(rest).boxed(), ..self }))
+            }
+        }
+    }
+
+    /// The body as a stream, of any size.
+    pub fn into_input(self, name: String) -> Input {
+        Download::new(self.network, name, self.size(), ready(Ok(self.body))).into_input()
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        self.network.wait("the answer", async move {
+            let mut bytes = Vec::new();
+            while let Some(piece) = self.body.next().await {
+                bytes.extend_from_slice(&piece.ok_or_else(cut_off)?);
+                if bytes.len() > LARGEST_ANSWER {
+                    let message = "an answer is larger than 64 MiB; check the endpoint";
+                    return Err(Error::new(Code::Limit, message));
+                }
+            }
+            Ok(bytes)
+        })?
+    }
+
+    /// The body as the JSON that `server` gives.
+    pub fn json<T: DeserializeOwned>(self, server: &str) -> Result<T> {
+        serde_json::from_slice(&self.bytes()?).map_err(|_| not_from(server))
+    }
+
+    /// The body as the XML that `server` gives.
+    pub fn xml(self, server: &str) -> Result<Element> {
+        Element::parse(&self.bytes()?).ok_or_else(|| not_from(server))
+    }
+}

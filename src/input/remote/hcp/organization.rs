@@ -1,0 +1,169 @@
+//! Which workspaces of an organization a backend or a `remote://` URL stands for.
+
+use serde_json::Value;
+
+use super::api::Api;
+use super::workspace::Workspace;
+use crate::error::{Result, usage};
+use crate::input::backend::{Backend, DEFAULT};
+use crate::input::history::{Need, Request};
+use crate::input::remote::download::Inputs;
+use crate::input::remote::place::{Place, Store, at_least_one, read_one};
+use crate::input::remote::settings::required;
+use crate::input::remote::transport::remote;
+use crate::input::source::Input;
+
+/// `HOST/ORG/WORKSPACE`, or `HOST/ORG/` for every workspace.
+pub fn url(rest: &str, request: &Request) -> Result<Inputs> {
+    let (host, name, workspace) = match rest.split('/').collect::<Vec<_>>()[..] {
+        [host, name, workspace] if !host.is_empty() && !name.is_empty() => (host, name, workspace),
+        _ => return Err(usage("give remote://HOST/ORG/WORKSPACE, or remote://HOST/ORG/ for all")),
+    };
+    if workspace.is_empty() {
+        request.refuse_versions()?;
+    }
+    let api = Api::discover(host, &Backend::default())?;
+    let organization =
+        Organization { api, name: name.into(), choice: Choice::Prefix(String::new()) };
+    match workspace {
+        "" => organization.all(request.need),
+        name => read_one(&organization.named(name, None), request),
+    }
+}
+
+/// A `cloud` or `remote` backend.
+pub fn open(backend: &Backend) -> Result<Box<dyn Store>> {
+    let is_cloud = backend.kind == "cloud";
+    // Only `cloud` reads the variables.
+    let names = |setting, variable| if is_cloud { vec![setting, variable] } else { vec![setting] };
+    let name = required(backend, &names("organization", "TF_CLOUD_ORGANIZATION"))?;
+    let host = backend.get(&names("hostname", "TF_CLOUD_HOSTNAME"));
+    let block = backend.config["workspaces"].get(0).unwrap_or(&backend.config["workspaces"]);
+    let text = |name: &str| block[name].as_str().filter(|text| !text.is_empty()).map(String::from);
+    let choice = match text("name") {
+        Some(name) => Choice::Name(name),
+        None if is_cloud => Choice::Tags {
+            filters: tag_filters(&block["tags"]),
+            project: text("project").or_else(|| backend.get(&["TF_CLOUD_PROJECT"])),
+        },
+        None => Choice::Prefix(text("prefix").unwrap_or_default()),
+    };
+    let api = Api::discover(host.as_deref().unwrap_or("app.terraform.io"), backend)?;
+    Ok(Box::new(Organization { api, name, choice }))
+}
+
+/// What a backend's `workspaces` block says.
+enum Choice {
+    Name(String),
+    Prefix(String),
+    Tags { filters: Vec<(String, String)>, project: Option<String> },
+}
+
+/// The query that finds the workspaces with `tags`, a list of names or a map.
+fn tag_filters(tags: &Value) -> Vec<(String, String)> {
+    // Terraform records the value beside its type, and OpenTofu records it alone.
+    match tags.get("value").unwrap_or(tags) {
+        Value::Array(names) => {
+            let names: Vec<_> = names.iter().filter_map(Value::as_str).collect();
+            vec![("search[tags]".into(), names.join(","))]
+        }
+        Value::Object(pairs) => {
+            let mut filters = Vec::new();
+            for (number, (key, value)) in pairs.iter().enumerate() {
+                let value = value.as_str().unwrap_or_default().into();
+                filters.push((format!("filter[tagged][{number}][key]"), key.clone()));
+                filters.push((format!("filter[tagged][{number}][value]"), value));
+            }
+            filters
+        }
+        _ => Vec::new(),
+    }
+}
+
+struct Organization {
+    api: Api,
+    name: String,
+    choice: Choice,
+}
+
+impl Store for Organization {
+    fn workspace(&self, local: &str) -> Result<Box<dyn Place>> {
+        let name = match &self.choice {
+            Choice::Name(name) if local == DEFAULT || local == name => name.clone(),
+            Choice::Name(name) => {
+                return Err(usage(format!(
+                    "the backend has only the workspace `{name}`, and `{local}` is selected; see \
+                     --workspace and TF_WORKSPACE"
+                )));
+            }
+            _ if local == DEFAULT => {
+                return Err(usage(
+                    "this backend has no workspace `default`; give --workspace or --all-workspaces",
+                ));
+            }
+            Choice::Prefix(prefix) if !local.starts_with(prefix) => format!("{prefix}{local}"),
+            _ => local.into(),
+        };
+        Ok(Box::new(self.named(&name, None)))
+    }
+
+    fn all(&self, need: Need) -> Result<Inputs> {
+        let workspaces = match &self.choice {
+            Choice::Name(name) => vec![self.named(name, None)],
+            Choice::Prefix(prefix) => {
+                // The server finds the text anywhere in a name.
+                let mut found = self.search(&[("search[name]".into(), prefix.clone())])?;
+                found.retain(|workspace| workspace.name.starts_with(prefix));
+                found
+            }
+            Choice::Tags { filters, project } => {
+                let mut filters = filters.clone();
+                if let Some(project) = project {
+                    filters.push(("filter[project][id]".into(), self.project_id(project)?));
+                }
+                self.search(&filters)?
+            }
+        };
+        at_least_one(workspaces.into_iter().map(move |workspace| {
+            Ok(Input::new(Place::name(&workspace), move || {
+                if need == Need::Outputs { workspace.outputs() } else { workspace.current() }?
+                    .open()
+            }))
+        }))
+    }
+}
+
+impl Organization {
+    fn named(&self, name: &str, id: Option<String>) -> Workspace {
+        Workspace { api: self.api.clone(), organization: self.name.clone(), name: name.into(), id }
+    }
+
+    /// The workspaces that pass `filters` and have a state, in the order of their names.
+    fn search(&self, filters: &[(String, String)]) -> Result<Vec<Workspace>> {
+        let query = filters.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let query: Vec<_> = query.filter(|(_, value)| !value.is_empty()).collect();
+        let mut found = Vec::new();
+        for entry in self.api.list(&["organizations", &self.name, "workspaces"], &query)? {
+            let entry = entry?;
+            // Only here can a workspace with no state be told from one whose state is denied.
+            let state = entry.relationships["current-state-version"].get("data");
+            if let Some(name) = entry.attributes.name.filter(|_| state != Some(&Value::Null)) {
+                found.push(self.named(&name, Some(entry.id)));
+            }
+        }
+        found.sort_by(|a, b| a.name.cmp(&b.name));
+        found.dedup_by(|a, b| a.name == b.name);
+        Ok(found)
+    }
+
+    fn project_id(&self, name: &str) -> Result<String> {
+        let steps = ["organizations", &self.name, "projects"];
+        for project in self.api.list(&steps, &[("filter[names]", name)])? {
+            let project = project?;
+            if project.attributes.name.as_deref() == Some(name) {
+                return Ok(project.id);
+            }
+        }
+        Err(remote("the backend's project is not found; check its name and the token"))
+    }
+}

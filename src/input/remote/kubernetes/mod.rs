@@ -1,0 +1,6 @@
+//! States in Kubernetes secrets.
+
+mod kubectl;
+mod secrets;
+
+pub use secrets::open;

@@ -1,0 +1,59 @@
+//! States that a backend stores in parts, which a writer replaces one at a time.
+
+use std::io::Read;
+use std::thread;
+use std::time::Duration;
+
+use flate2::read::GzDecoder;
+
+use super::transport::remote;
+use crate::error::{Code, Error, Result};
+
+/// The largest state that is held whole, packed or not.
+pub const LARGEST_STATE: usize = 1 << 30;
+
+/// What one attempt to fetch all the parts of a state found.
+pub enum Parts {
+    Whole(Vec<u8>),
+    /// No state is stored.
+    Absent,
+    /// The parts do not fit together, as happens while the state is written.
+    Torn,
+}
+
+/// The state that `fetch` finds, if there is one. A torn state is fetched again.
+pub fn settled(mut fetch: impl FnMut() -> Result<Parts>) -> Result<Option<Vec<u8>>> {
+    for pause in [0, 200, 600, 1200] {
+        thread::sleep(Duration::from_millis(pause));
+        match fetch()? {
+            Parts::Whole(state) => return Ok(Some(state)),
+            Parts::Absent => return Ok(None),
+            Parts::Torn => {}
+        }
+    }
+    Err(remote(
+        "the parts of the stored state do not fit together: it is being written, or is damaged; \
+         try again",
+    ))
+}
+
+/// The joined parts of a state, unpacked if they are gzip.
+pub fn unpack(joined: Vec<u8>) -> Result<Parts> {
+    match joined.first() {
+        None => return Ok(Parts::Absent),
+        Some(0x1f) => {}
+        Some(_) => return Ok(Parts::Whole(joined)),
+    }
+    let mut state = Vec::new();
+    match GzDecoder::new(&joined[..]).take(LARGEST_STATE as u64 + 1).read_to_end(&mut state) {
+        Ok(size) if size > LARGEST_STATE => Err(too_large()),
+        Ok(_) => Ok(Parts::Whole(state)),
+        Err(_) => Ok(Parts::Torn),
+    }
+}
+
+pub fn too_large() -> Error {
+    let message = "the state is larger than 1 GiB, the most that is read from this backend; use \
+                   `terraform state pull | tfstate-cat`";
+    Error::new(Code::Limit, message)
+}

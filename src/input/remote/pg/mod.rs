@@ -1,0 +1,8 @@
+//! States in PostgreSQL.
+
+mod connection;
+mod options;
+mod socket;
+mod table;
+
+pub use table::open;

@@ -1,0 +1,80 @@
+//! The table of the `pg` backend, which has a row for each workspace. A state is held whole.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use postgres_protocol::escape::{escape_identifier, escape_literal};
+
+use super::connection::Connection;
+use super::options::Options;
+use crate::error::Result;
+use crate::input::backend::{Backend, DEFAULT};
+use crate::input::history::Need;
+use crate::input::remote::download::Inputs;
+use crate::input::remote::place::{Place, Store, at_least_one, held, no_state};
+use crate::input::source::Input;
+
+pub fn open(backend: &Backend) -> Result<Box<dyn Store>> {
+    let options = Options::of(backend)?;
+    let get = |names, default: &str| backend.get(names).unwrap_or_else(|| default.into());
+    let schema = get(&["schema_name", "PG_SCHEMA_NAME"], "terraform_remote_state");
+    // Only OpenTofu has this setting, and so only its records have the key.
+    let table = match backend.config.get("table_name") {
+        Some(_) => get(&["table_name", "PG_TABLE_NAME"], "states"),
+        None => "states".into(),
+    };
+    Ok(Box::new(Row {
+        connection: Rc::new(RefCell::new(Connection::open(&options)?)),
+        table: format!("{}.{}", escape_identifier(&schema), escape_identifier(&table)),
+        root: format!("pg://{}/{schema}.{table}/", options.place()),
+        workspace: DEFAULT.into(),
+    }))
+}
+
+/// The row of one workspace. As a [`Store`] it is the default one's.
+#[derive(Clone)]
+struct Row {
+    connection: Rc<RefCell<Connection>>,
+    /// The table's name, quoted for SQL.
+    table: String,
+    /// What the name of each state starts with.
+    root: String,
+    workspace: String,
+}
+
+impl Store for Row {
+    fn workspace(&self, name: &str) -> Result<Box<dyn Place>> {
+        Ok(Box::new(Row { workspace: name.into(), ..self.clone() }))
+    }
+
+    fn all(&self, _: Need) -> Result<Inputs> {
+        let query = format!("SELECT name FROM {}", self.table);
+        let names = self.connection.borrow_mut().column(&query)?;
+        let mut names: Vec<_> = names.into_iter().flat_map(String::from_utf8).collect();
+        names.sort_by_cached_key(|name| (name != DEFAULT, name.clone()));
+        let default = self.clone();
+        at_least_one(names.into_iter().filter_map(move |workspace| {
+            let row = Row { workspace, ..default.clone() };
+            row.state().map_err(|error| error.in_file(&row.name())).transpose()
+        }))
+    }
+}
+
+impl Place for Row {
+    fn name(&self) -> String {
+        format!("{}{}", self.root, self.workspace)
+    }
+
+    fn current(&self) -> Result<Input> {
+        self.state()?.ok_or_else(|| no_state("the table has no such row"))
+    }
+}
+
+impl Row {
+    fn state(&self) -> Result<Option<Input>> {
+        let name = escape_literal(&self.workspace);
+        let query = format!("SELECT data FROM {} WHERE name = {name}", self.table);
+        let state = self.connection.borrow_mut().column(&query)?.pop();
+        Ok(state.filter(|state| !state.is_empty()).map(|state| held(self.name(), state)))
+    }
+}

@@ -1,0 +1,119 @@
+//! What every backend offers: a place for the state of each workspace.
+
+use std::io::{self, Cursor};
+use std::iter;
+
+use chrono::{DateTime, SecondsFormat};
+
+use super::download::Inputs;
+use super::transport::remote;
+use crate::error::{Error, Result, usage};
+use crate::input::history::{Need, Request, Versions, no_versions};
+use crate::input::source::Input;
+
+/// No store has a longer ID for a version, in bytes.
+const LONGEST_ID: usize = 4096;
+
+pub const NO_WORKSPACES: &str = "no workspace has a state in the backend yet";
+
+/// A backend that has been opened.
+pub trait Store {
+    /// Where a workspace's state is, or would be.
+    fn workspace(&self, name: &str) -> Result<Box<dyn Place>>;
+
+    /// The state of each workspace that has one, the default's first.
+    fn all(&self, need: Need) -> Result<Inputs>;
+}
+
+/// Where one state is kept.
+pub trait Place {
+    /// What rows and messages call the state. It never holds a credential.
+    fn name(&self) -> String;
+
+    fn current(&self) -> Result<Input>;
+
+    /// The state, or only its outputs where no more may be read.
+    fn outputs(&self) -> Result<Input> {
+        self.current()
+    }
+
+    fn version(&self, _id: &str) -> Result<Input> {
+        Err(no_versions())
+    }
+
+    fn versions(&self) -> Result<Versions> {
+        Err(no_versions())
+    }
+}
+
+/// What `request` asks of one state.
+pub fn read_one(place: &dyn Place, request: &Request) -> Result<Inputs> {
+    let input = match (request.version.as_deref(), request.need) {
+        (_, Need::Versions) => place.versions().map(|versions| {
+            let mut input = Input::new(place.name(), || Ok(Box::new(io::empty())));
+            input.versions = Some(versions);
+            input
+        }),
+        (Some(id), _) if id.is_empty() || id.len() > LONGEST_ID => {
+            Err(usage("the version's ID is empty or too long"))
+        }
+        (Some(id), _) => place.version(id),
+        (None, Need::Outputs) => place.outputs(),
+        (None, Need::State) => place.current(),
+    };
+    Ok(Box::new(iter::once(Ok(input.map_err(|error| error.in_file(&place.name()))?))))
+}
+
+/// A state that has been fetched whole.
+pub fn held(name: String, bytes: Vec<u8>) -> Input {
+    let size = Some(bytes.len() as u64);
+    let mut input = Input::new(name, move || Ok(Box::new(Cursor::new(bytes))));
+    input.size = size;
+    input
+}
+
+/// The states of all workspaces, of which there must be one.
+pub fn at_least_one(inputs: impl Iterator<Item = Result<Input>> + 'static) -> Result<Inputs> {
+    let mut inputs = inputs.peekable();
+    match inputs.peek() {
+        Some(_) => Ok(Box::new(inputs)),
+        None => Err(remote(NO_WORKSPACES)),
+    }
+}
+
+pub fn no_state(sign: &str) -> Error {
+    remote(format!("no state is stored here ({sign}); check the name, or apply first"))
+}
+
+/// A store's time in the one spelling that rows have.
+pub fn utc(time: &str) -> Option<String> {
+    let time = DateTime::parse_from_rfc3339(time).or_else(|_| DateTime::parse_from_rfc2822(time));
+    Some(time.ok()?.to_utc().to_rfc3339_opts(SecondsFormat::Secs, true))
+}
+
+/// The items of a listing, where `page` gives some of them and what leads to the rest.
+///
+/// A page is asked for when its first item is. An error ends the listing.
+pub fn paged<T, Next: Clone + PartialEq>(
+    mut page: impl FnMut(Option<&Next>) -> Result<(Vec<T>, Option<Next>)>,
+) -> impl Iterator<Item = Result<T>> {
+    /// A listing whose pages lead round in a circle ends here.
+    const MOST_PAGES: usize = 100_000;
+    let (mut pending, mut pages) = (Some(None), 0);
+    let mut items = Vec::new().into_iter();
+    iter::from_fn(move || {
+        while items.len() == 0 {
+            let asked: Option<Next> = pending.take()?;
+            pages += 1;
+            match page(asked.as_ref()) {
+                Ok((_, next)) if next.is_some() && (next == asked || pages == MOST_PAGES) => {
+                    let message = "the listing does not lead to its next page; check the endpoint";
+                    return Some(Err(remote(message)));
+                }
+                Ok((found, next)) => (items, pending) = (found.into_iter(), next.map(Some)),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        items.next().map(Ok)
+    })
+}
