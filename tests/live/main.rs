@@ -1,5 +1,14 @@
 //! The tests that need real programs, such as Terraform. `.ci/run` installs those, and runs these.
 
+#[cfg(feature = "remote")]
+#[path = "../support/clouds.rs"]
+mod clouds;
+#[cfg(feature = "remote")]
+#[path = "../support/hcp.rs"]
+mod hcp;
+#[cfg(feature = "remote")]
+#[path = "../support/identities.rs"]
+mod identities;
 #[path = "../support/loopback.rs"]
 mod loopback;
 #[path = "../support/pairs.rs"]
@@ -7,7 +16,11 @@ mod pairs;
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(feature = "remote")]
+mod backends;
 mod consumers;
+#[cfg(feature = "remote")]
+mod programs;
 mod remote;
 mod rules;
 mod saved;

@@ -5,16 +5,13 @@
 
 #![cfg(feature = "remote")]
 
-use std::net::TcpListener;
-use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::Command;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
 
 use crate::loopback::{
     AWS_KEY_ID, AWS_SECRET, AZURE_ACCOUNT, AZURE_KEY, Reply, Sandbox, Server, state,
 };
+use crate::programs::{Daemon, apply, free_port, init, program, terraform};
 use object_store::ClientOptions;
 use object_store::aws::{AwsAuthorizer, AwsCredential};
 use object_store::azure::{AzureAccessKey, AzureAuthorizer, AzureCredential};
@@ -22,15 +19,9 @@ use object_store::client::{HttpClient, HttpConnector, HttpRequest, ReqwestConnec
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-fn program(name: &str) -> PathBuf {
-    let path = env::var_os("PATH").unwrap();
-    let found = env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
-    found.unwrap_or_else(|| panic!("the live tests need `{name}` on the PATH"))
-}
-
 /// A MinIO or an Azurite, and a client that fills it.
 struct Store {
-    process: Child,
+    _daemon: Option<Daemon>,
     url: String,
     sandbox: Sandbox,
     sign: fn(&mut HttpRequest),
@@ -77,7 +68,9 @@ impl Store {
             command
         };
         Store::start(command, "acme/states?restype=container", |request| {
-            request.headers_mut().insert("x-ms-blob-type", "BlockBlob".parse().unwrap());
+            if request.uri().query().is_none() {
+                request.headers_mut().insert("x-ms-blob-type", "BlockBlob".parse().unwrap());
+            }
             let key = AzureCredential::AccessKey(AzureAccessKey::try_new(AZURE_KEY).unwrap());
             AzureAuthorizer::new(&key, AZURE_ACCOUNT).try_authorize(request).unwrap();
         })
@@ -89,26 +82,16 @@ impl Store {
         bucket: &str,
         sign: fn(&mut HttpRequest),
     ) -> Store {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = free_port();
         let url = format!("http://127.0.0.1:{port}");
         let sandbox = Sandbox::new(&url);
-        let log = fs::File::create(sandbox.path("log")).unwrap();
-        let process =
-            command(&sandbox, port).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         // A proxy that is never used keeps out any of the caller's.
         let options = ClientOptions::new().with_proxy_url(&url).with_proxy_excludes("127.0.0.1");
         let client = ReqwestConnector::default().connect(&options.with_allow_http(true)).unwrap();
-        let mut store =
-            Store { process, url, sandbox, sign, client, runtime: Runtime::new().unwrap() };
-
-        let start = Instant::now();
-        while let Err(error) = store.send("PUT", bucket, "") {
-            let alive = store.process.try_wait().unwrap().is_none();
-            let log = fs::read_to_string(store.sandbox.path("log")).unwrap();
-            assert!(alive && start.elapsed() < Duration::from_secs(90), "{error}\n{log}");
-            thread::sleep(Duration::from_millis(200));
-        }
-        store
+        let runtime = Runtime::new().unwrap();
+        let store = Store { _daemon: None, url, sandbox, sign, client, runtime };
+        let is_ready = || store.send("PUT", bucket, "").is_ok();
+        Store { _daemon: Some(Daemon::start(command(&store.sandbox, port), is_ready)), ..store }
     }
 
     fn send(&self, method: &str, path: &str, body: &str) -> Result<http::Response<String>, String> {
@@ -130,39 +113,6 @@ impl Store {
             }
         })
     }
-}
-
-impl Drop for Store {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
-/// Makes `app` a working directory. Each apply stores the workspace's name and a `release`.
-fn init(sandbox: &Sandbox, backend: Value) {
-    let configuration = json!({
-        "terraform": {"backend": backend},
-        "variable": {"release": {"default": "1"}},
-        "resource": {"terraform_data": {"this": {"input": "${terraform.workspace}-${var.release}"}}},
-    });
-    sandbox.write("app/main.tf.json", configuration.to_string());
-    terraform(sandbox, &["init"]);
-}
-
-fn terraform(sandbox: &Sandbox, arguments: &[&str]) -> String {
-    let mut command = sandbox.command(program("terraform"));
-    command.current_dir(sandbox.path("app")).env("CHECKPOINT_DISABLE", "1").args(arguments);
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-/// Applies, and gives the lineage that Terraform then reports.
-fn apply(sandbox: &Sandbox, release: u32) -> String {
-    terraform(sandbox, &["apply", "-auto-approve", &format!("-var=release={release}")]);
-    let pulled: Value = serde_json::from_str(&terraform(sandbox, &["state", "pull"])).unwrap();
-    pulled["lineage"].as_str().unwrap().into()
 }
 
 fn s3_backend(minio: &Store) -> Value {
@@ -208,6 +158,17 @@ fn terraform_writes_two_workspaces_to_minio() {
         [default]
     );
 
+    // The lock's versions lie beside the state's, and `workspace new` stored the first.
+    let listed = sandbox.cat(&["--versions", "app"]);
+    let ids = listed.ok().column_of("version", "version_id");
+    assert_eq!(ids[..2], [latest.headers()["x-amz-version-id"].to_str().unwrap(), version]);
+    assert_eq!(listed.column_of("version", "current"), ["true", "false", "false"]);
+    assert_eq!(listed.column_of("version", "size")[1], older.body().len().to_string());
+    let diff = env!("CARGO_BIN_EXE_tfstate-diff");
+    let changed = sandbox.run(diff, &[], &["-a", "--since", "previous", "app"]);
+    assert_eq!(changed.column_of("attribute", "before"), ["staging-1", "staging-1"]);
+    assert_eq!(changed.column_of("attribute", "after"), ["staging-2", "staging-2"]);
+
     let unknown = "00000000-0000-4000-8000-000000000001";
     sandbox.cat(&["--meta", "--version-id", unknown, url]).fails(url, &["not found"]);
     let wrong = [("AWS_SECRET_ACCESS_KEY", "CANARY-wrong")];
@@ -241,6 +202,42 @@ fn minio_lists_more_than_a_page() {
 
 #[test]
 #[ignore = "needs minio"]
+fn minio_lists_more_than_a_page_of_versions_of_a_deleted_state() {
+    let (minio, url) = (Store::minio(), "s3://states/a b+c");
+    let put = |number: u32| {
+        let stored = minio.send("PUT", "states/a%20b%2Bc", &state(&number.to_string())).unwrap();
+        stored.headers()["x-amz-version-id"].to_str().unwrap().to_owned()
+    };
+    let mut ids: Vec<_> = (0..1010).map(put).collect();
+    ids.reverse();
+    minio.send("DELETE", "states/a%20b%2Bc", "").unwrap();
+    let listed = minio.sandbox.cat(&["--versions", url]);
+    assert_eq!(listed.ok().column_of("version", "version_id"), ids);
+    assert!(!listed.column_of("version", "current").contains(&"true".into()));
+    let newest = minio.sandbox.cat(&["--raw", "--version-id", &ids[0], url]);
+    assert_eq!(newest.ok().stdout, state("1009"));
+}
+
+#[test]
+#[ignore = "needs minio"]
+fn minio_grants_a_role() {
+    let minio = Store::minio();
+    minio.send("PUT", "states/key", &state("a")).unwrap();
+    let denial = json!({"Version": "2012-10-17", "Statement":
+        [{"Effect": "Deny", "Action": ["s3:*"], "Resource": ["arn:aws:s3:::*"]}]});
+    let cat = |policy: Option<String>| {
+        let role = json!({"role_arn": "arn:aws:iam::1:role/a", "policy": policy});
+        let config =
+            json!({"bucket": "states", "key": "key", "region": "eu-west-2", "assume_role": role});
+        minio.sandbox.record("s3", config);
+        minio.sandbox.cat(&["--raw", "app"])
+    };
+    assert_eq!(cat(None).ok().stdout, state("a"));
+    cat(Some(denial.to_string())).fails("s3://states/key", &["denied"]);
+}
+
+#[test]
+#[ignore = "needs minio"]
 fn minio_names_its_region() {
     let minio = Store::minio();
     let sandbox = &minio.sandbox;
@@ -248,8 +245,7 @@ fn minio_names_its_region() {
     // The sandbox's AWS_REGION is the wrong one, which MinIO refuses when a backend insists on it.
     assert_eq!(sandbox.cat(&["--raw", "s3://states/key"]).ok().stdout, state("a"));
     let config = json!({"bucket": "states", "key": "key", "region": "us-east-1"});
-    let record = json!({"version": 3, "backend": {"type": "s3", "config": config}});
-    sandbox.write("app/.terraform/terraform.tfstate", record.to_string());
+    sandbox.record("s3", config);
     sandbox.cat(&["--raw", "app"]).fails("s3://states/key", &["check the region"]);
 }
 
@@ -267,8 +263,7 @@ fn azurite_serves_blobs_prefixes_and_workspaces() {
 
     let config = json!({"storage_account_name": AZURE_ACCOUNT, "container_name": "states",
                         "key": "net/a.tfstate", "access_key": AZURE_KEY});
-    let record = json!({"version": 3, "backend": {"type": "azurerm", "config": config}});
-    sandbox.write("app/.terraform/terraform.tfstate", record.to_string());
+    sandbox.record("azurerm", config);
     let wrong = [("ARM_ACCESS_KEY", "CANARYwrong0")];
     let run = sandbox.cat_with(&wrong, &["--meta", "--all-workspaces", "app"]);
     assert_eq!(run.ok().column("lineage"), listed[..2]);
@@ -277,6 +272,26 @@ fn azurite_serves_blobs_prefixes_and_workspaces() {
         .cat_with(&wrong, &["--meta", "az://states/other"])
         .fails("az://states/other", &["denied"]);
     sandbox.cat(&["--meta", "az://states/typo"]).fails("az://states/typo", &["not found"]);
+}
+
+#[test]
+#[ignore = "needs azurite-blob"]
+fn azurite_lists_and_serves_snapshots() {
+    let (azurite, url) = (Store::azurite(), "az://states/net/a");
+    let snapshot = |lineage| {
+        azurite.send("PUT", "acme/states/net/a", &state(lineage)).unwrap();
+        let made = azurite.send("PUT", "acme/states/net/a?comp=snapshot", "").unwrap();
+        format!("snapshot:{}", made.headers()["x-ms-snapshot"].to_str().unwrap())
+    };
+    let [first, second] = ["first", "second"].map(snapshot);
+    for key in ["net/a", "net/aenv:prod"] {
+        azurite.send("PUT", &format!("acme/states/{key}"), &state("now")).unwrap();
+    }
+    let listed = azurite.sandbox.cat(&["--versions", url]);
+    assert_eq!(listed.ok().column_of("version", "version_id"), ["null", &second, &first]);
+    assert_eq!(listed.column_of("version", "current"), ["true", "false", "false"]);
+    let oldest = azurite.sandbox.cat(&["--raw", "--version-id", &first, url]);
+    assert_eq!(oldest.ok().stdout, state("first"));
 }
 
 #[test]

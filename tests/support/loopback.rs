@@ -11,7 +11,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::{fs, thread};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Every secret in these tests holds this, and no run may print it.
@@ -37,6 +37,11 @@ impl Sandbox {
         Sandbox { home: TempDir::new().unwrap(), endpoint: endpoint.into(), backstop }
     }
 
+    /// A sandbox whose clouds refuse everything.
+    pub fn offline() -> Sandbox {
+        Sandbox::new(&Server::start(|_| Reply::new(500, "")).url)
+    }
+
     pub fn path(&self, path: &str) -> PathBuf {
         self.home.path().join(path)
     }
@@ -45,6 +50,22 @@ impl Sandbox {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
+    }
+
+    /// Makes `app` a working directory with this backend.
+    pub fn record(&self, kind: &str, config: Value) {
+        let record = json!({"version": 3, "backend": {"type": kind, "config": config, "hash": 1}});
+        self.write("app/.terraform/terraform.tfstate", record.to_string());
+    }
+
+    /// Writes a shell script that may be run.
+    pub fn script(&self, path: &str, commands: &str) {
+        // A child of another test could inherit a file that this program is writing, and then it
+        // could not be run.
+        self.write(&format!("{path}.text"), format!("#!/bin/sh\n{commands}\n"));
+        let mut install = Command::new("install");
+        install.current_dir(self.home.path()).args([&format!("{path}.text"), path]);
+        assert!(install.status().unwrap().success());
     }
 
     /// Any program, with dummy keys and none of the caller's environment.
@@ -57,6 +78,7 @@ impl Sandbox {
             ("HTTP_PROXY", backstop),
             ("HTTPS_PROXY", backstop),
             ("NO_PROXY", "127.0.0.1"),
+            ("SSL_CERT_FILE", &tls_file("authority")),
             ("AWS_ACCESS_KEY_ID", AWS_KEY_ID),
             ("AWS_SECRET_ACCESS_KEY", AWS_SECRET),
             ("AWS_REGION", "us-east-1"),
@@ -86,7 +108,17 @@ impl Sandbox {
 
     /// Runs `tfstate-cat` with more variables. An empty value unsets one.
     pub fn cat_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Run {
-        let mut command = self.tfstate_cat();
+        self.run(env!("CARGO_BIN_EXE_tfstate-cat"), variables, arguments)
+    }
+
+    /// Runs any program as [`Sandbox::cat_with`] does.
+    pub fn run(
+        &self,
+        program: impl AsRef<Path>,
+        variables: &[(&str, &str)],
+        arguments: &[&str],
+    ) -> Run {
+        let mut command = self.command(program);
         for (name, value) in variables {
             match *value {
                 "" => command.env_remove(name),
@@ -123,16 +155,23 @@ impl Run {
     #[track_caller]
     pub fn fails(&self, file: &str, words: &[&str]) -> &Run {
         assert_eq!(self.status, Some(2), "{self:?}");
-        let start = format!("tfstate-cat: {file}: ");
-        let fits = |line: &str| line.starts_with(&start) && words.iter().all(|w| line.contains(w));
+        let start = format!("{file}: ");
+        let fits = |line: &str| {
+            let message = line.split_once(": ").map_or("", |(_tool, message)| message);
+            message.starts_with(&start) && words.iter().all(|word| message.contains(word))
+        };
         assert!(self.stderr.lines().any(fits), "no {start:?} with {words:?} in {:?}", self.stderr);
         self
     }
 
     /// One field of each row of kind `state`, as text.
     pub fn column(&self, field: &str) -> Vec<String> {
+        self.column_of("state", field)
+    }
+
+    pub fn column_of(&self, kind: &str, field: &str) -> Vec<String> {
         let rows = self.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        rows.filter(|row| row["kind"] == "state")
+        rows.filter(|row| row["kind"] == kind)
             .map(|row| row[field].as_str().map_or_else(|| row[field].to_string(), String::from))
             .collect()
     }
@@ -145,6 +184,19 @@ pub fn state(lineage: &str) -> String {
     )
 }
 
+/// The path of `authority`, `certificate` or `key`, which are good for 127.0.0.1.
+pub fn tls_file(name: &str) -> String {
+    format!("{}/tests/data/tls/{name}.pem", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn pem(name: &str) -> String {
+    fs::read_to_string(tls_file(name)).unwrap()
+}
+
+trait Stream: Read + Write {}
+
+impl<T: Read + Write> Stream for T {}
+
 /// An HTTP server on loopback that lasts as long as the test program.
 pub struct Server {
     pub url: String,
@@ -153,21 +205,53 @@ pub struct Server {
 
 impl Server {
     pub fn start(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Server {
+        Server::listen("http", |stream| Box::new(stream), answer)
+    }
+
+    /// A server whose certificate every sandbox trusts.
+    #[cfg(feature = "remote")]
+    pub fn start_tls(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Server {
+        use rustls::pki_types::pem::PemObject;
+        use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+        let chain = vec![CertificateDer::from_pem_file(tls_file("certificate")).unwrap()];
+        let key = PrivateKeyDer::from_pem_file(tls_file("key")).unwrap();
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let config = rustls::ServerConfig::builder_with_provider(provider);
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        let config = Arc::new(config.with_single_cert(chain, key).unwrap());
+        let secure = move |stream| -> Box<dyn Stream> {
+            let session = rustls::ServerConnection::new(config.clone()).unwrap();
+            Box::new(rustls::StreamOwned::new(session, stream))
+        };
+        Server::listen("https", secure, answer)
+    }
+
+    fn listen(
+        scheme: &str,
+        wrap: impl Fn(TcpStream) -> Box<dyn Stream> + Send + Sync + 'static,
+        answer: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
+        let url = format!("{scheme}://{}", listener.local_addr().unwrap());
         let requests = Arc::new(Mutex::new(Vec::new()));
-        let shared = Arc::new((answer, requests.clone()));
+        let shared = Arc::new((answer, requests.clone(), wrap));
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let shared = shared.clone();
                 thread::spawn(move || {
-                    let Some(request) = Request::read(&stream) else { return };
+                    let mut stream = shared.2(stream);
+                    let Some(request) = Request::read(&mut stream) else { return };
                     shared.1.lock().unwrap().push(request.clone());
                     shared.0(&request).write(stream, &request);
                 });
             }
         });
         Server { url, requests }
+    }
+
+    /// The address and the port.
+    pub fn host(&self) -> &str {
+        self.url.split_once("://").unwrap().1
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -190,7 +274,7 @@ pub struct Request {
 }
 
 impl Request {
-    fn read(stream: &TcpStream) -> Option<Request> {
+    fn read(stream: &mut dyn Stream) -> Option<Request> {
         let mut reader = BufReader::new(stream);
         let mut lines = reader.by_ref().lines().map_while(Result::ok);
         let first = lines.next()?;
@@ -207,6 +291,11 @@ impl Request {
         let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
         let query = pairs.map(|(k, v)| (decode(k), decode(&v.replace('+', " ")))).collect();
         Some(Request { method: method.into(), path: decode(path), query, body, headers })
+    }
+
+    /// Empty if the query has no such name.
+    pub fn asked(&self, name: &str) -> &str {
+        self.query.get(name).map_or("", String::as_str)
     }
 
     /// Empty if there is no such header.
@@ -269,7 +358,7 @@ impl Reply {
     }
 
     /// Errors are ignored, as the client may hang up at any time.
-    fn write(self, mut stream: TcpStream, request: &Request) {
+    fn write(self, mut stream: Box<dyn Stream>, request: &Request) {
         let Reply { status, headers, body, delivery } = self;
         let head = format!("HTTP/1.1 {status} -\r\nConnection: close\r\n{headers}");
         let sized = format!("{head}Content-Length: {}\r\n\r\n", body.len());

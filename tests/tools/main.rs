@@ -1,7 +1,16 @@
 //! The tests of the tools, as one program, since each further one costs a link.
 
+#[cfg(feature = "remote")]
+#[path = "../support/clouds.rs"]
+mod clouds;
 #[path = "../support/extremes.rs"]
 mod extremes;
+#[cfg(feature = "remote")]
+#[path = "../support/hcp.rs"]
+mod hcp;
+#[cfg(feature = "remote")]
+#[path = "../support/identities.rs"]
+mod identities;
 #[path = "../support/loopback.rs"]
 mod loopback;
 #[path = "../support/pairs.rs"]
@@ -11,6 +20,8 @@ mod support;
 #[path = "../support/zips.rs"]
 mod zips;
 
+#[cfg(feature = "remote")]
+mod backends;
 mod cat;
 mod compare;
 mod files;

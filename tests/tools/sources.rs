@@ -4,26 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::loopback::{Reply, Sandbox, Server, state};
-use serde_json::{Value, json};
+use serde_json::json;
 
 fn data(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/s3").join(path)
 }
 
-/// A sandbox for a test that has no use for the network.
-fn offline() -> Sandbox {
-    Sandbox::new(&Server::start(|_| Reply::new(500, "")).url)
-}
-
-/// Makes `app` a working directory with this backend.
-fn init(sandbox: &Sandbox, kind: &str, config: Value) {
-    let record = json!({"version": 3, "backend": {"type": kind, "config": config, "hash": 1}});
-    sandbox.write("app/.terraform/terraform.tfstate", record.to_string());
-}
-
 #[test]
 fn no_source_and_a_dash_are_stdin() {
-    let sandbox = offline();
+    let sandbox = Sandbox::offline();
     let object = data("objects/network__terraform.tfstate");
     for arguments in [&["--raw"][..], &["--raw", "-"]] {
         let stdin = fs::File::open(&object).unwrap();
@@ -34,7 +23,7 @@ fn no_source_and_a_dash_are_stdin() {
 
 #[test]
 fn a_local_backend_follows_the_workspace() {
-    let sandbox = offline();
+    let sandbox = Sandbox::offline();
     sandbox.write("app/terraform.tfstate", state("default"));
     for name in ["prod", "dev", "test"] {
         sandbox.write(&format!("app/terraform.tfstate.d/{name}/terraform.tfstate"), state(name));
@@ -57,8 +46,8 @@ fn a_local_backend_follows_the_workspace() {
 
 #[test]
 fn a_local_backend_has_its_own_paths_and_data_directory() {
-    let sandbox = offline();
-    init(&sandbox, "local", json!({"path": "../kept/main.json", "workspace_dir": "spaces"}));
+    let sandbox = Sandbox::offline();
+    sandbox.record("local", json!({"path": "../kept/main.json", "workspace_dir": "spaces"}));
     fs::rename(sandbox.path("app/.terraform"), sandbox.path("app/data")).unwrap();
     sandbox.write("kept/main.json", state("default"));
     sandbox.write("app/spaces/prod/terraform.tfstate", state("prod"));
@@ -66,12 +55,13 @@ fn a_local_backend_has_its_own_paths_and_data_directory() {
     assert_eq!(run.ok().column("lineage"), ["default", "prod"]);
 }
 
+#[cfg(feature = "remote")]
 #[test]
 fn a_backend_that_is_not_read_is_named_with_the_remedy() {
-    let sandbox = offline();
+    let sandbox = Sandbox::offline();
     sandbox.write("app/terraform.tfstate", state("stale"));
-    for kind in ["consul", "pg", "kubernetes", "remote", "cloud"] {
-        init(&sandbox, kind, json!({"token": "CANARY"}));
+    for kind in ["cos", "oci", "oss"] {
+        sandbox.record(kind, json!({"token": "CANARY"}));
         let words = [&format!("`{kind}`"), "`terraform state pull | tfstate-cat`", "rewrites"];
         assert!(sandbox.cat(&["--meta", "app"]).fails("app", &words).column("file").is_empty());
     }
@@ -79,7 +69,7 @@ fn a_backend_that_is_not_read_is_named_with_the_remedy() {
 
 #[test]
 fn a_damaged_record_is_not_taken_for_a_local_backend() {
-    let sandbox = offline();
+    let sandbox = Sandbox::offline();
     sandbox.write("app/terraform.tfstate", state("stale"));
     for record in
         ["", "[]", r#"{"backend":{"config":"CANARY"#, r#"{"backend":{"type":"CANARY !"}}"#]
@@ -91,24 +81,33 @@ fn a_damaged_record_is_not_taken_for_a_local_backend() {
 
 #[test]
 fn a_flag_that_cannot_apply_is_an_error() {
-    let sandbox = offline();
+    let sandbox = Sandbox::offline();
     sandbox.write("local/terraform.tfstate", state("a"));
-    init(&sandbox, "http", json!({}));
+    let server = Server::start(|_| Reply::new(500, ""));
+    let web = format!("{}/state", server.url);
+    sandbox.record("http", json!({"address": web}));
     let file = "local/terraform.tfstate";
-    for source in [file, "local", "app", "s3://b/prefix/", "s3://b", "http://127.0.0.1/state"] {
-        sandbox.cat(&["--meta", "--version-id", "1", source]).fails(source, &["needs one object"]);
+    let mut sources = vec![(file, file), ("local", "local")];
+    if cfg!(feature = "remote") {
+        sources.extend(["s3://b/prefix/", "s3://b", &web].map(|url| (url, url)));
+        sources.push(("app", &web));
+        sandbox.cat(&["--meta", "--workspace", "prod", "app"]).fails("app", &["no workspace but"]);
     }
+    for (source, name) in sources {
+        sandbox.cat(&["--meta", "--version-id", "1", source]).fails(name, &["needs one object"]);
+        sandbox.cat(&["--versions", source]).fails(name, &["needs one object"]);
+    }
+    assert!(server.requests().is_empty());
     for source in [file, "s3://b/key"] {
         sandbox.cat(&["--meta", "--workspace", "a", source]).fails(source, &["working directory"]);
         sandbox.cat(&["--meta", "--all-workspaces", source]).fails(source, &["working directory"]);
     }
-    sandbox.cat(&["--meta", "--workspace", "prod", "app"]).fails("app", &["no workspace but"]);
     sandbox.cat(&["--meta", "--workspace", "../..", "local"]).fails("local", &["no name for"]);
 }
 
 #[test]
 fn a_bad_url_is_named_without_its_secrets_and_the_rest_still_run() {
-    let sandbox = offline();
+    let sandbox = Sandbox::offline();
     sandbox.write("good", state("a"));
     let run =
         sandbox.cat(&["--meta", "ftp://me:CANARY@host/a", "s3://ID:a/CANARY@b/k?CANARY", "good"]);
@@ -119,7 +118,7 @@ fn a_bad_url_is_named_without_its_secrets_and_the_rest_still_run() {
 #[cfg(not(feature = "remote"))]
 #[test]
 fn a_build_without_the_feature_names_it() {
-    let sandbox = offline();
+    let sandbox = Sandbox::offline();
     let record = fs::read(data("dot-terraform/terraform.tfstate")).unwrap();
     sandbox.write("app/.terraform/terraform.tfstate", record);
     let web = "http://me:CANARY@127.0.0.1/state?CANARY";
@@ -131,7 +130,6 @@ fn a_build_without_the_feature_names_it() {
 
 #[cfg(feature = "remote")]
 mod remote {
-    use std::collections::BTreeMap;
     use std::io::{self, Read};
     use std::process::Stdio;
     use std::sync::{Condvar, Mutex};
@@ -139,65 +137,10 @@ mod remote {
     use std::time::{Duration, Instant};
 
     use super::*;
-    use crate::loopback::{AWS_KEY_ID, Delivery, Request};
+    use crate::clouds::*;
+    use crate::loopback::{AWS_KEY_ID, Delivery};
 
     const QUICK: (&str, &str) = ("TFPIPE_TIMEOUT", "2");
-    const NO_AWS_KEYS: [(&str, &str); 2] =
-        [("AWS_ACCESS_KEY_ID", ""), ("AWS_SECRET_ACCESS_KEY", "")];
-    const PAGE: usize = 3;
-
-    type Objects = BTreeMap<String, String>;
-
-    /// States whose lineage is their key.
-    fn states(keys: &[&str]) -> Objects {
-        keys.iter().map(|key| (key.to_string(), state(key))).collect()
-    }
-
-    /// Answers as S3, GCS or Azure would for any bucket, listing `PAGE` keys at a time.
-    fn bucket(objects: &Objects, request: &Request) -> Reply {
-        assert!(matches!(request.method.as_str(), "GET" | "HEAD"));
-        let path = request.path.strip_prefix("/acme/").unwrap_or(&request.path[1..]);
-        if let Some((_, key)) = path.split_once('/') {
-            let missing = || Reply::new(404, "<Error>CANARY</Error>");
-            return objects.get(key).map_or_else(missing, |body| Reply::object(body.as_str()));
-        }
-        let query = |name: &str| request.query.get(name).map_or("", String::as_str);
-        let after = query("continuation-token").max(query("marker"));
-        let wanted = |key: &str| key.starts_with(query("prefix")) && key > after;
-        let rest: Vec<_> = objects.iter().filter(|(key, _)| wanted(key)).collect();
-        let next = if rest.len() > PAGE { rest[PAGE - 1].0 } else { "" };
-        let page = rest.iter().take(PAGE).map(|(key, body)| (key, body.len()));
-        let listing = if query("comp") == "list" {
-            let blobs = page.map(|(key, size)| {
-                format!(
-                    "<Blob><Name>{key}</Name><Properties><Content-Length>{size}</Content-Length>\
-                     <Last-Modified>Thu, 01 Jan 2026 00:00:00 GMT</Last-Modified>\
-                     <Content-Type>application/json</Content-Type></Properties></Blob>"
-                )
-            });
-            format!("<Blobs>{}</Blobs><NextMarker>{next}</NextMarker>", blobs.collect::<String>())
-        } else {
-            let contents = page.map(|(key, size)| {
-                format!(
-                    "<Contents><Key>{key}</Key><Size>{size}</Size>\
-                     <LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"
-                )
-            });
-            let token = format!("<NextContinuationToken>{next}</NextContinuationToken>");
-            contents.chain((!next.is_empty()).then_some(token)).collect()
-        };
-        Reply::new(200, format!("<Result>{listing}</Result>"))
-    }
-
-    fn serve(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> (Server, Sandbox) {
-        let server = Server::start(answer);
-        let sandbox = Sandbox::new(&server.url);
-        (server, sandbox)
-    }
-
-    fn serve_bucket(objects: Objects) -> (Server, Sandbox) {
-        serve(move |request| bucket(&objects, request))
-    }
 
     /// One object by each scheme, and the name that it goes by.
     fn every_scheme(server: &Server) -> Vec<(String, String)> {
@@ -217,7 +160,7 @@ mod remote {
         let objects: Objects = keys.lines().map(object).collect();
         let (server, _) = serve_bucket(objects.clone());
         // The records' endpoint must come before the environment's.
-        let sandbox = offline();
+        let sandbox = Sandbox::offline();
         for (from, to) in [("dot-terraform", "terraform"), ("dot-terraform-tofu-prefix", "tofu")] {
             for file in ["terraform.tfstate", "environment"] {
                 let text = fs::read_to_string(data(from).join(file)).unwrap();
@@ -280,10 +223,22 @@ mod remote {
                 ["a/default.tfstate", "a/prod.tfstate"],
                 ["a/prod.tflock", "a/other/prod.tfstate"],
             ),
+            (
+                "s3",
+                json!({"bucket": "b", "key": "a", "workspace_key_prefix": "./w//x"}),
+                ["a", "w/x/prod/a"],
+                ["w/prod/a", "env:/prod/a"],
+            ),
+            (
+                "gcs",
+                json!({"bucket": "b", "prefix": "./a//old/../net"}),
+                ["a/net/default.tfstate", "a/net/prod.tfstate"],
+                ["a/prod.tfstate", "a/old/prod.tfstate"],
+            ),
             ("azurerm", azure, ["a.state", "a.stateenv:prod"], ["a.state.old", "b.stateenv:prod"]),
         ] {
             let (_, sandbox) = serve_bucket(states(&[[default, prod], others].concat()));
-            init(&sandbox, kind, config);
+            sandbox.record(kind, config);
             let lineage = |flags: &[&str]| {
                 sandbox.cat(&[&["--meta", "app"], flags].concat()).ok().column("lineage")
             };
@@ -350,8 +305,17 @@ mod remote {
             let (_, sandbox) = serve(move |_| Reply::new(200, listing));
             sandbox.cat(&["--meta", "s3://b/"]).fails("s3://b/", &[word]);
         }
-        let (_, sandbox) = serve_bucket(states(&["a//b"]));
-        sandbox.cat(&["--meta", "s3://b/"]).fails("s3://b/", &["`//`", "narrower prefix"]);
+    }
+
+    #[test]
+    fn a_key_that_cannot_be_fetched_fails_alone() {
+        let (_, sandbox) = serve_bucket(states(&["./terraform.tfstate", "a", "a//b", "b", "c"]));
+        for root in ["s3://b/", "gs://b/", "az://b/"] {
+            let run = sandbox.cat(&["--meta", root]);
+            run.fails(&format!("{root}./terraform.tfstate"), &["step"]);
+            run.fails(&format!("{root}a//b"), &["step"]);
+            assert_eq!(run.column("lineage"), ["a", "b", "c"]);
+        }
     }
 
     #[test]
@@ -476,11 +440,8 @@ mod remote {
         let address = format!("{}/record/", server.url);
         for (address, path) in [(json!(address), "/record/"), (json!(null), "/environment")] {
             let headers = json!({"X-Team": "net"});
-            init(
-                &sandbox,
-                "http",
-                json!({"address": address, "username": "me", "headers": headers}),
-            );
+            sandbox
+                .record("http", json!({"address": address, "username": "me", "headers": headers}));
             assert_eq!(
                 sandbox.cat_with(&variables, &["--meta", "app"]).ok().column("lineage"),
                 [path]
@@ -495,7 +456,7 @@ mod remote {
         for status in [200, 204, 404] {
             let (server, sandbox) = serve(move |_| Reply::new(status, ""));
             let address = format!("{}/state", server.url);
-            init(&sandbox, "http", json!({"address": format!("{address}?token=CANARY")}));
+            sandbox.record("http", json!({"address": format!("{address}?token=CANARY")}));
             sandbox.cat(&["--raw", "app"]).fails(&address, &["no state is stored"]);
         }
     }
@@ -527,35 +488,6 @@ mod remote {
         assert_eq!(run.column("file")[1], format!("{}/dav/z", server.url));
     }
 
-    /// A bucket that holds `key`, beside an STS that grants every role but `refused`.
-    fn serve_aws() -> (Server, Sandbox) {
-        let objects = states(&["key"]);
-        serve(move |request| match request.method.as_str() {
-            "POST" if request.body.contains("refused") => Reply::new(403, "<Error>CANARY</Error>"),
-            "POST" => Reply::new(
-                200,
-                "<AssumeRoleResponse><AssumeRoleResult><Credentials>\
-                 <AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>CANARY</SecretAccessKey>\
-                 <SessionToken>CANARY-role</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>\
-                 </Credentials></AssumeRoleResult></AssumeRoleResponse>",
-            ),
-            _ if request.path == "/federation/credentials" => {
-                assert_eq!(request.header("x-amz-sso_bearer_token"), "CANARY-sso");
-                let keys = json!({"accessKeyId": "SSO", "secretAccessKey": "CANARY",
-                                  "sessionToken": "CANARY", "expiration": 32_000_000_000_000_u64});
-                Reply::new(200, json!({"roleCredentials": keys}).to_string())
-            }
-            _ => bucket(&objects, request),
-        })
-    }
-
-    /// The key's ID and the region that a request was signed with.
-    fn signer(request: &Request) -> (String, String) {
-        let scope = request.header("authorization").split_once("Credential=").unwrap().1;
-        let scope: Vec<_> = scope.split('/').collect();
-        (scope[0].into(), scope[2].into())
-    }
-
     #[test]
     fn aws_profiles_may_hold_keys_a_role_or_an_sso_session() {
         let (server, sandbox) = serve_aws();
@@ -574,7 +506,7 @@ mod remote {
         );
         for (profile, id, region) in [
             ("keys", "KEYS", "eu-west-2"),
-            ("role", "ROLE", "eu-west-2"),
+            ("role", "ROLE-a", "eu-west-2"),
             ("sso", "SSO", "us-east-1"),
         ] {
             let variables = [NO_AWS_KEYS, [("AWS_PROFILE", profile), ("AWS_REGION", "")]].concat();
@@ -595,7 +527,7 @@ mod remote {
         ] {
             (config["bucket"], config["key"]) = (json!("b"), json!("key"));
             config["region"] = json!("eu-north-1");
-            init(&sandbox, "s3", config);
+            sandbox.record("s3", config);
             sandbox.cat(&["--meta", "app"]).ok();
             assert_eq!(signer(&server.last()), (id.into(), "eu-north-1".into()));
         }
@@ -606,19 +538,19 @@ mod remote {
         let role = json!({"role_arn": "arn:aws:iam::1:role/a", "external_id": "ext"});
         for old in [false, true] {
             let (server, _) = serve_aws();
-            let (sandbox, url) = (offline(), &server.url);
+            let (sandbox, url) = (Sandbox::offline(), &server.url);
             let mut config = json!({"assume_role": role, "endpoints": {"s3": url, "sts": url}});
             if old {
                 config = role.clone();
                 (config["endpoint"], config["sts_endpoint"]) = (json!(url), json!(url));
             }
             (config["bucket"], config["key"]) = (json!("b"), json!("key"));
-            init(&sandbox, "s3", config);
+            sandbox.record("s3", config);
             sandbox.cat(&["--meta", "app"]).ok();
             let sts = &server.requests()[0];
             assert_eq!(signer(sts).0, AWS_KEY_ID);
             assert!(sts.body.contains("role%2Fa") && sts.body.contains("ExternalId=ext"));
-            assert_eq!(signer(&server.last()).0, "ROLE");
+            assert_eq!(signer(&server.last()).0, "ROLE-a");
             assert_eq!(server.last().header("x-amz-security-token"), "CANARY-role");
         }
     }
@@ -632,7 +564,7 @@ mod remote {
         for (setting, value, word) in
             [("profile", "typo", "profile"), ("role_arn", "refused", "role")]
         {
-            init(&sandbox, "s3", json!({"bucket": "b", "key": "key", setting: value}));
+            sandbox.record("s3", json!({"bucket": "b", "key": "key", setting: value}));
             sandbox.cat(&["--meta", "app"]).fails("app", &[word]);
         }
     }
@@ -645,19 +577,6 @@ mod remote {
         });
         sandbox.cat(&["--meta", "s3://b/key"]).ok();
         assert_eq!(signer(&server.last()).1, "ap-south-1");
-    }
-
-    /// A bucket that holds `key`, beside an OAuth service that grants every request.
-    fn serve_oauth() -> (Server, Sandbox) {
-        let objects = states(&["key"]);
-        serve(move |request| match request.path.ends_with("token") {
-            true => {
-                let token = json!({"access_token": "CANARY-granted", "expires_in": 3600,
-                                   "expires_on": "32000000000"});
-                Reply::new(200, token.to_string())
-            }
-            false => bucket(&objects, request),
-        })
     }
 
     #[test]

@@ -14,15 +14,12 @@ use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use serde_json::Value;
 
-use super::profiles::{Profiles, bad_profile};
+use super::profiles::{LONGEST_CHAIN, Profiles, bad_profile};
 use super::sts::{Role, Sts};
 use crate::error::{Error, Result, usage};
 use crate::input::backend::Backend;
 use crate::input::remote::settings::{self, required};
 use crate::input::remote::transport::remote;
-
-/// A chain of `source_profile`s that is longer than this is taken for a circle.
-const LONGEST_CHAIN: usize = 16;
 
 #[derive(Clone)]
 pub struct Identity {

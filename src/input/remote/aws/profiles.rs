@@ -1,5 +1,7 @@
 //! AWS's shared files, and the settings that come from a backend, the environment or a profile.
 
+use std::iter;
+
 use aws_config::profile::{self, Profile, ProfileSet};
 use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
 use aws_runtime::env_config::property::PropertiesKey;
@@ -11,6 +13,9 @@ use crate::input::backend::Backend;
 use crate::input::remote::network::Network;
 use crate::input::remote::settings;
 use crate::input::remote::transport::remote;
+
+/// A chain of `source_profile`s that is longer than this is taken for a circle.
+pub const LONGEST_CHAIN: usize = 16;
 
 pub struct Profiles<'a> {
     pub backend: &'a Backend,
@@ -47,7 +52,13 @@ impl<'a> Profiles<'a> {
 
     /// The SDK's own search for a region ends at the instance metadata, a slow miss outside EC2.
     pub fn region(&self) -> Result<String> {
-        let region = self.get(&["region", "AWS_REGION", "AWS_DEFAULT_REGION"], "region");
+        let region = self.backend.get(&["region", "AWS_REGION", "AWS_DEFAULT_REGION"]);
+        let region = region.or_else(|| {
+            let all = self.all.as_ref()?;
+            let source = |profile: &&Profile| all.get_profile(profile.get("source_profile")?);
+            let chain = iter::successors(all.get_profile(all.selected_profile()), source);
+            chain.take(LONGEST_CHAIN).find_map(|profile| profile.get("region")).map(String::from)
+        });
         settings::name("region", region.unwrap_or_else(|| "us-east-1".into()))
     }
 
