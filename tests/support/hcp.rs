@@ -121,7 +121,7 @@ fn route(request: &Request, archive: &str, reads_state: bool) -> Option<Value> {
             let fits = |filter, value: &str| ["", value].contains(&request.asked(filter));
             let found = WORKSPACES.iter().filter(|(name, tag, project, _)| {
                 name.contains(request.asked("search[name]"))
-                    && fits("search[tags]", tag)
+                    && (fits("search[tags]", tag) || fits("search[tags]", "team"))
                     && fits("filter[tagged][0][key]", "team")
                     && fits("filter[tagged][0][value]", tag)
                     && fits("filter[project][id]", &format!("prj-{project}"))
@@ -130,6 +130,12 @@ fn route(request: &Request, archive: &str, reads_state: bool) -> Option<Value> {
         }
         ["organizations", "acme", "workspaces", name] => {
             workspace(WORKSPACES.iter().find(|it| it.0 == name)?)
+        }
+        ["workspaces", id, "tag-bindings"] => {
+            let tag = WORKSPACES.iter().find(|it| id.strip_prefix("ws-") == Some(it.0))?.1;
+            Value::from_iter([("team", tag), (tag, "")].map(|(key, value)| {
+                json!({"id": key, "type": "tag-bindings", "attributes": {"key": key, "value": value}})
+            }))
         }
         ["workspaces", id, "current-state-version"] if reads_state => {
             version(&id[3..], current(id)?, "finalized")

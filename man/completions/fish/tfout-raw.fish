@@ -14,7 +14,7 @@ complete -c tfout-raw -l prefix -d 'Put this before each key' -r
 complete -c tfout-raw -l name -d 'The name of the Kubernetes object' -r
 complete -c tfout-raw -l namespace -d 'Its namespace' -r
 complete -c tfout-raw -s o -l output -d 'Write to this file, mode 0600; github appends [default for github: $GITHUB_OUTPUT]' -r -F
-complete -c tfout-raw -l version-id -d 'Read this older version of an object in a bucket' -r
+complete -c tfout-raw -l version-id -d 'Read this older version of a state; `tfstate-cat --versions` lists them' -r
 complete -c tfout-raw -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
 complete -c tfout-raw -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfout-raw -l generate -d 'Print completions for a shell' -r -f -a "bash\t''

@@ -5,7 +5,7 @@ complete -c tfstate-cat -l get -d 'One value, with no quotes and no newline' -r
 complete -c tfstate-cat -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfstate-cat -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfstate-cat -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F
-complete -c tfstate-cat -l version-id -d 'Read this older version of an object in a bucket' -r
+complete -c tfstate-cat -l version-id -d 'Read this older version of a state; `tfstate-cat --versions` lists them' -r
 complete -c tfstate-cat -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
 complete -c tfstate-cat -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfstate-cat -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
@@ -13,6 +13,7 @@ zsh\t''
 fish\t''"
 complete -c tfstate-cat -s a -l attributes -d 'One row for each leaf of each object'
 complete -c tfstate-cat -l meta -d 'One row for each state: its version, serial, lineage and counts'
+complete -c tfstate-cat -l versions -d 'One row for each stored version of a state, newest first'
 complete -c tfstate-cat -l raw -d 'The stored bytes, secrets and all'
 complete -c tfstate-cat -l show-sensitive -d 'Print secrets in clear'
 complete -c tfstate-cat -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'

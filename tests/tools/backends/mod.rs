@@ -7,3 +7,15 @@ mod identity;
 mod parts;
 mod requests;
 mod versions;
+
+#[test]
+fn the_plan_tools_link_no_client() {
+    let signs = ["x-consul-token", "PGSSLROOTCERT", "tfstateSecretSuffix", "x-amz-date", "tfe.v2"];
+    let count = |program: &str| {
+        let bytes = std::fs::read(program).unwrap();
+        signs.iter().filter(|sign| memchr::memmem::find(&bytes, sign.as_bytes()).is_some()).count()
+    };
+    assert_eq!(count(env!("CARGO_BIN_EXE_tfstate-cat")), signs.len());
+    assert_eq!(count(env!("CARGO_BIN_EXE_tfplan-flatten")), 0);
+    assert_eq!(count(env!("CARGO_BIN_EXE_tfplan-view")), 0);
+}

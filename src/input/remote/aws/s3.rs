@@ -134,8 +134,7 @@ fn address(
 
 /// S3 names a bucket's region to anyone who asks, even as it refuses them.
 fn bucket_region(client: &Client, address: &Url) -> Result<Option<String>> {
-    let once = Client { retries: 0, ..client.clone() };
-    let headers = match once.send(&request(Method::HEAD, address)?) {
+    let headers = match client.send(&request(Method::HEAD, address)?) {
         Ok(response) => response.headers,
         Err(refused) if refused.status.is_some() => *refused.headers,
         Err(failed) => return Err(failed.error),

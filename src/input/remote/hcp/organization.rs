@@ -68,7 +68,9 @@ fn tag_filters(tags: &Value) -> Vec<(String, String)> {
             vec![("search[tags]".into(), names.join(","))]
         }
         Value::Object(pairs) => {
-            let mut filters = Vec::new();
+            // An older server knows only the names of tags, so Terraform sends those as well.
+            let keys: Vec<_> = pairs.keys().map(String::as_str).collect();
+            let mut filters = vec![("search[tags]".into(), keys.join(","))];
             for (number, (key, value)) in pairs.iter().enumerate() {
                 let value = value.as_str().unwrap_or_default().into();
                 filters.push((format!("filter[tagged][{number}][key]"), key.clone()));

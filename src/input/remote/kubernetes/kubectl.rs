@@ -77,10 +77,12 @@ fn kubeconfigs(backend: &Backend) -> Result<Vec<PathBuf>> {
         paths = env::split_paths(&list).map(|path| path.to_string_lossy().into()).collect();
     }
     let paths: Vec<_> = paths.iter().filter(|_| !in_cluster).map(|it| backend.path(it)).collect();
-    // With no cluster to go by, kubectl would try a port on this machine.
-    if !paths.iter().any(|path| path.is_file())
-        && backend.get(&["host", "KUBE_HOST", "KUBERNETES_SERVICE_HOST"]).is_none()
-    {
+    let has_cluster = match paths.as_slice() {
+        [] => backend.get(&["host", "KUBE_HOST", "KUBERNETES_SERVICE_HOST"]).is_some(),
+        paths => paths.iter().any(|path| path.is_file()),
+    };
+    // With no cluster to go by, kubectl would try the one that it runs in, or a local port.
+    if !has_cluster {
         return Err(usage(
             "the backend names no cluster, or no kubeconfig that exists; set KUBE_CONFIG_PATH",
         ));

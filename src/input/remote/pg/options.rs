@@ -130,11 +130,12 @@ fn in_url(text: &str) -> Option<Vec<(String, String)>> {
     let url =
         Url::parse(text).or_else(|_| Url::parse(&text.replacen("@/", &format!("@{NO_HOST}/"), 1)));
     // A `/`, `?` or `#` in the password would make a host and a database of it, and those are shown.
-    let url = url.ok().filter(|url| {
-        !url.path().contains('@')
-            && url.fragment().is_none()
-            && !(url.path().is_empty() && url.username().is_empty() && text.contains('@'))
-    })?;
+    let has_lost_login = |url: &Url| {
+        let login_in_query =
+            url.path().is_empty() && url.username().is_empty() && text.contains('@');
+        url.path().contains('@') || url.fragment().is_some() || login_in_query
+    };
+    let url = url.ok().filter(|url| !has_lost_login(url))?;
     let host = url.host_str().filter(|host| *host != NO_HOST).unwrap_or_default();
     let port = url.port().map(|port| port.to_string()).unwrap_or_default();
     let parts = [
