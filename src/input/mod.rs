@@ -6,6 +6,7 @@ mod encrypted;
 mod expected;
 mod folder;
 mod gzip;
+mod history;
 mod identify;
 mod passphrase;
 #[cfg_attr(not(feature = "remote"), path = "remote/absent.rs")]
@@ -21,6 +22,7 @@ mod walk;
 pub use encrypted::{Encrypted, is_encrypted, may_be_encrypted};
 pub use expected::Expected;
 pub use folder::{holds_none, holds_saved_plan, plans};
+pub use history::{Need, Version, previous_version};
 pub use identify::{
     DocumentKind, GLANCE, Wanted, holds_plan_or_state, is_outputs, not_json, read_format_version,
 };

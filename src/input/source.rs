@@ -7,6 +7,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::gzip::unpacked;
+use super::history::{Versions, no_versions};
 use super::walk::Listed;
 use crate::error::Result;
 
@@ -27,6 +28,10 @@ pub struct Input {
     pub is_pipe: bool,
     /// Which of how many sources it comes from, if there are several.
     pub turn: Option<(usize, usize)>,
+    /// What its reader should be told before it is read.
+    pub warning: Option<String>,
+    /// Its versions, if those were asked for in place of its bytes.
+    pub(super) versions: Option<Versions>,
     open: Box<dyn FnOnce() -> Result<Bytes> + Send>,
 }
 
@@ -39,6 +44,8 @@ impl Input {
             listing: None,
             is_pipe: false,
             turn: None,
+            warning: None,
+            versions: None,
             open: Box::new(open),
         }
     }
@@ -80,6 +87,13 @@ impl Input {
             .utf8_passthru(true)
             .strip_bom(true)
             .build_with_buffer(bytes, vec![0; 2 << 10])?)
+    }
+
+    /// The versions of a state that was asked for with `Need::Versions`.
+    pub fn versions(self) -> Result<Versions> {
+        let name = self.name;
+        let versions = self.versions.ok_or_else(|| no_versions().in_file(&name))?;
+        Ok(Box::new(versions.map(move |version| version.map_err(|error| error.in_file(&name)))))
     }
 
     pub fn open(self) -> Result<Bytes> {

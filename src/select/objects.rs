@@ -8,7 +8,7 @@ use crate::path::Pattern;
 
 #[derive(Args)]
 #[command(next_help_heading = "Select objects")]
-#[group(id = "selectors", multiple = true, conflicts_with_all = ["meta", "raw", "get"])]
+#[group(id = "selectors", multiple = true, conflicts_with_all = ["meta", "raw", "get", "versions"])]
 pub struct ObjectFlags {
     /// At or below this address
     #[arg(long, value_name = "PATTERN")]
