@@ -108,7 +108,7 @@ impl Draft<'_> {
             self.out += &format!("Stack: {}\n\n", prose(&quoted(Tone::Plain, &clip(name, 200))));
         }
         if let Some(line) = self.report.summary_line() {
-            let note = self.report.summary_note().map(|note| format!(" {note}"));
+            let note = self.report.summary_note().map(|note| format!("\n{note}"));
             self.out += &format!("**{line}**{}\n\n", note.unwrap_or_default());
         }
         self.totals();

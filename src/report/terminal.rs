@@ -37,12 +37,10 @@ pub fn terminal(report: &Report, screen: Screen) -> String {
         view.write(0, Text::default(), &Text::new(Tone::Plain, "Stack: ").quote(Tone::Cyan, name));
     }
     if let Some(line) = report.summary_line() {
-        let note = report.summary_note().map(|note| Text::new(Tone::Faint, note));
-        view.write(
-            0,
-            Text::default(),
-            &Text::new(Tone::Strong, line).then(" ", note.unwrap_or_default()),
-        );
+        view.write(0, Text::default(), &Text::new(Tone::Strong, line));
+        if let Some(note) = report.summary_note() {
+            view.write(0, Text::default(), &Text::new(Tone::Faint, note));
+        }
     } else if report.compares_plans() {
         view.write(
             0,

@@ -278,7 +278,13 @@ fn selectors_narrow_the_changes_but_not_the_summary_line() {
 
 #[test]
 fn rows_give_the_same_sections_as_their_plan() {
-    let sections = |text: &str| text.split_once("── ").unwrap().1.to_owned();
+    // Rows do not say which drift the plan depends on, so the order of the drift may differ.
+    let sections = |text: &str| {
+        let sections = text.split_once("── ").unwrap().1.trim_end();
+        let (changes, drift) = sections.split_once("Changed outside").unwrap_or((sections, ""));
+        let drift: std::collections::BTreeSet<_> = drift.split("\n\n").map(str::to_owned).collect();
+        (changes.to_owned(), drift)
+    };
     for scenario in SCENARIOS {
         let flatten =
             format!("tfplan-flatten --allow-errored --drift --values {scenario}/plan.json");

@@ -10,7 +10,7 @@ complete -c tfstate-cat -l address -d 'At or below this address' -r
 complete -c tfstate-cat -l type -d 'Of this resource type' -r
 complete -c tfstate-cat -l module -d 'In or below this module, such as net or module.net' -r
 complete -c tfstate-cat -l where -d 'For which this jq expression holds. It gets the object\'s row, with `values` unmasked' -r
-complete -c tfstate-cat -l version-id -d 'Read this older version of an object in a bucket' -r
+complete -c tfstate-cat -l version-id -d 'Read this older version of a state; `tfstate-cat --versions` lists them' -r
 complete -c tfstate-cat -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
 complete -c tfstate-cat -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfstate-cat -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
@@ -18,6 +18,7 @@ zsh\t''
 fish\t''"
 complete -c tfstate-cat -s a -l attributes -d 'One row for each leaf of each object'
 complete -c tfstate-cat -l meta -d 'One row for each state: its version, serial, lineage and counts'
+complete -c tfstate-cat -l versions -d 'One row for each stored version of a state, newest first'
 complete -c tfstate-cat -l raw -d 'The stored bytes, secrets and all, neither unpacked nor decrypted'
 complete -c tfstate-cat -l show-sensitive -d 'Print secrets in clear'
 complete -c tfstate-cat -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'

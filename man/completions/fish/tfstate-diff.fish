@@ -4,7 +4,8 @@ complete -c tfstate-diff -l schema -d 'Add the marks and types in this output of
 complete -c tfstate-diff -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
 complete -c tfstate-diff -l fields -d 'Only these fields, in this order. A field may go on as a path, as in values.tags.env' -r
-complete -c tfstate-diff -l version-id -d 'Read this older version of OLD, an object in a bucket' -r
+complete -c tfstate-diff -l since -d 'Compare this version of one source, or `previous`, with its current state' -r
+complete -c tfstate-diff -l version-id -d 'Read this older version of OLD; `tfstate-cat --versions` lists them' -r
 complete -c tfstate-diff -l new-version-id -d 'Likewise for NEW' -r
 complete -c tfstate-diff -l workspace -d 'Read this workspace of each working directory [default: the selected one]' -r
 complete -c tfstate-diff -l new-workspace -d 'But this one of NEW' -r

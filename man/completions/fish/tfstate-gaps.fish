@@ -4,7 +4,7 @@ complete -c tfstate-gaps -l schema -d 'Add the marks and types in this output of
 complete -c tfstate-gaps -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
 complete -c tfstate-gaps -l fields -d 'Only these fields, in this order. A field may go on as a path, as in values.tags.env' -r
-complete -c tfstate-gaps -l version-id -d 'Read this older version of an object in a bucket' -r
+complete -c tfstate-gaps -l version-id -d 'Read this older version of a state; `tfstate-cat --versions` lists them' -r
 complete -c tfstate-gaps -l workspace -d 'Read this workspace of a working directory [default: the selected one]' -r
 complete -c tfstate-gaps -s j -l threads -d 'Threads to use [default: one a core, at most 8]' -r
 complete -c tfstate-gaps -l generate -d 'Print completions for a shell' -r -f -a "bash\t''
