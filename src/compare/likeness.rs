@@ -13,6 +13,36 @@ const TAGS: [&str; 2] = ["tags", "labels"];
 /// These repeat the tags together with the provider's defaults, and do not count at all.
 const MERGED_TAGS: [&str; 3] = ["tags_all", "effective_labels", "terraform_labels"];
 
+/// A provider gives these to all that it makes, so they tell no object from the next.
+const PLACES: [&str; 3] = ["region", "location", "project"];
+/// The attributes by which other resources refer to an object.
+pub const IDENTIFIERS: [&str; 3] = ["id", "arn", "self_link"];
+
+/// One of an old object's own strings, which may name another object.
+pub(super) struct Reference {
+    pub key: u64,
+    pub text: u64,
+    /// The type says that this is what the object belongs to, as `aws_sqs_queue_policy` does of `queue_url`.
+    pub names_owner: bool,
+}
+
+impl Reference {
+    fn new(resource_type: &str, key: &str, text: &str) -> Reference {
+        let noun = ["_id", "_arn", "_url", "_identifier"]
+            .iter()
+            .find_map(|end| key.strip_suffix(end))
+            .unwrap_or(key);
+        let is_word = |(at, _): (usize, &str)| {
+            resource_type[..at].ends_with('_') && resource_type[at + noun.len()..].starts_with('_')
+        };
+        Reference {
+            key: hash(key),
+            text: hash(text),
+            names_owner: resource_type.match_indices(noun).any(is_word),
+        }
+    }
+}
+
 /// A create is like a delete if the delete has every hash that the create has.
 #[derive(Default)]
 pub struct Likeness {
@@ -21,34 +51,41 @@ pub struct Likeness {
     pub(super) tags: Vec<u64>,
     /// Some value is neither blank nor a placeholder, so a match says something.
     pub(super) is_telling: bool,
+    /// Some value is also more than a switch or a place.
+    pub(super) is_distinctive: bool,
     /// The keys of a new object's unknown attributes, in ascending order.
     pub(super) unknown: Vec<u64>,
-    /// The key and the text of each of an old object's own strings, any of which may name another object.
-    pub(super) strings: Vec<(u64, u64)>,
-    /// The texts of an old object's `id` and `arn`.
+    pub(super) strings: Vec<Reference>,
+    /// The texts of an old object's [`IDENTIFIERS`].
     pub(super) identifiers: Vec<u64>,
 }
 
 impl Likeness {
-    /// Only objects of one `scope` are ever alike. What a new object leaves unset or `unknown` gets no hash.
+    /// Only objects of one `scope`, a file, a document and a type, are ever alike.
+    /// What a new object leaves unset or `unknown` gets no hash.
     pub fn of(
-        scope: impl Hash,
+        scope: (&str, u64, &str),
         object: Value<'_>,
         unknown: Option<Value<'_>>,
         is_new: bool,
     ) -> Likeness {
         let [mut values, mut tags] =
             [0; 2].map(|_| Walk { is_new, hashes: Vec::new(), is_telling: false });
-        let (scope, mut likeness) = (hash(scope), Likeness::default());
+        let (resource_type, scope, mut likeness) = (scope.2, hash(scope), Likeness::default());
         for (key, [value, unknown]) in join([Some(object), unknown]) {
             let text = value.and_then(Value::as_str).filter(|text| !text.is_empty());
             if unknown.is_some_and(Value::is_true) || text == Some(UNKNOWN.trim_matches('"')) {
                 likeness.unknown.push(hash(key));
             } else if let Some(text) = text.filter(|_| !is_new) {
-                likeness.strings.push((hash(key), hash(text)));
-                likeness.identifiers.extend(matches!(key, "id" | "arn").then(|| hash(text)));
+                match IDENTIFIERS.contains(&key) {
+                    true => likeness.identifiers.push(hash(text)),
+                    false => likeness.strings.push(Reference::new(resource_type, key, text)),
+                }
             }
-            let walk = if TAGS.contains(&key) { &mut tags } else { &mut values };
+            let is_tag = TAGS.contains(&key) || MERGED_TAGS.contains(&key);
+            likeness.is_distinctive = likeness.is_distinctive
+                || !is_tag && !PLACES.contains(&key) && value.is_some_and(holds_text);
+            let walk = if is_tag { &mut tags } else { &mut values };
             if !MERGED_TAGS.contains(&key) {
                 walk.add(hash((scope, key)), value, unknown);
             }
@@ -61,6 +98,13 @@ impl Likeness {
             ..likeness
         }
     }
+}
+
+/// Whether a value holds a number or a string that is known. The keys of an object do not count.
+fn holds_text(value: Value<'_>) -> bool {
+    let mut children = value.written_members().map(|(_, member)| member).chain(value.elements());
+    value.scalar_text().is_some_and(|text| !text.is_empty() && text != UNKNOWN.trim_matches('"'))
+        || children.any(holds_text)
 }
 
 fn hash(value: impl Hash) -> u64 {

@@ -5,84 +5,10 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::candidate::Candidate;
 use super::likeness::Likeness;
-use super::prune::without;
-use crate::error::Result;
-use crate::json::{Parser, Value};
-use crate::plan::Planned;
-use crate::row::{Action, Cell, Resource, Row, RowKind, Source, Summary};
-use crate::select::Noise;
-
-/// An id that more objects share, as `-` may be, is followed only to so many of them.
-const MOST_OWNERS: usize = 32;
-
-/// A delete or a create, which may be one half of a rename.
-pub struct Candidate {
-    pub file: String,
-    pub document: u64,
-    pub address: String,
-    resource_type: String,
-    is_new: bool,
-    likeness: Likeness,
-}
-
-/// Whether the change is a create or else a delete, if it is either and `moved` could replace it.
-fn is_new(source: Source, action: Action, mode: &str, is_deposed: bool) -> Option<bool> {
-    let can_move = source == Source::Plan && mode == "managed" && !is_deposed;
-    (can_move && matches!(action, Action::Create | Action::Delete))
-        .then_some(action == Action::Create)
-}
-
-impl Candidate {
-    /// By the real values of a change, less its `noise`.
-    pub fn of_plan(planned: &Planned<'_>, noise: &Noise) -> Result<Option<Candidate>> {
-        let (change, identity) = (&planned.change, &planned.change.identity);
-        let Some(is_new) =
-            is_new(change.source, change.action, &identity.mode, identity.deposed.is_some())
-        else {
-            return Ok(None);
-        };
-        let Some(object) = planned.comparison.masker.roots()[usize::from(is_new)] else {
-            return Ok(None);
-        };
-        let unknown = planned.comparison.unknown.filter(|_| is_new);
-        let candidate = |object: Value<'_>, unknown: Option<Value<'_>>| {
-            let scope = (&*identity.file, identity.document, identity.type_name());
-            Candidate::new(scope, &identity.address, object, unknown, is_new)
-        };
-        if noise.is_empty() {
-            return Ok(Some(candidate(object.value, unknown)));
-        }
-        let noise = noise.of(&change.row())?;
-        let quiet = |value| without(value, "", &|path| noise.covers_path(path));
-        let (object, unknown) = (quiet(object.value), unknown.map(quiet));
-        Ok(Some(candidate(object.root(), unknown.as_ref().map(|mask| mask.root()))))
-    }
-
-    /// By the masked values of a row that has them.
-    pub fn of_row(resource: &Resource) -> Option<Candidate> {
-        let is_new =
-            is_new(resource.source, resource.action, &resource.mode, resource.deposed.is_some())?;
-        let object = if is_new { &resource.after } else { &resource.before }.as_ref()?;
-        let scope = (resource.file.as_str(), resource.document, resource.resource_type.as_deref()?);
-        Parser::with(|parser| {
-            let object = parser.parse_text(object.as_json()).ok()?;
-            Some(Candidate::new(scope, &resource.address, object.root(), None, is_new))
-        })
-    }
-
-    fn new(
-        scope: (&str, u64, &str),
-        address: &str,
-        object: Value<'_>,
-        unknown: Option<Value<'_>>,
-        is_new: bool,
-    ) -> Candidate {
-        let (file, document, resource_type) = (scope.0.to_owned(), scope.1, scope.2.to_owned());
-        let likeness = Likeness::of(scope, object, unknown, is_new);
-        Candidate { file, document, address: address.to_owned(), resource_type, is_new, likeness }
-    }
-}
+use super::owners::drop_orphans;
+use crate::row::{Cell, Row, RowKind, Summary};
 
 #[derive(Clone, Copy)]
 pub struct Rename<'a> {
@@ -134,44 +60,6 @@ impl Renames<'_> {
                 .iter()
                 .map(|&[from, to]| Rename { from: &candidates[from], to: &candidates[to] })
                 .collect(),
-        }
-    }
-}
-
-/// Drops each pair whose new object is still to learn what it belongs to, while the old one belongs
-/// to something that is really destroyed. The policies of two unrelated queues look alike so.
-fn drop_orphans(candidates: &[Candidate], pairs: &mut Vec<[usize; 2]>) {
-    let mut owners: HashMap<(&str, u64, u64), Vec<usize>> = HashMap::default();
-    for (place, it) in candidates.iter().enumerate().filter(|_| !pairs.is_empty()) {
-        it.likeness
-            .identifiers
-            .iter()
-            .for_each(|&text| owners.entry((&it.file, it.document, text)).or_default().push(place));
-    }
-    let is_orphan = |&[from, to]: &[usize; 2], kept: &HashSet<usize>| {
-        let (old, new) = (&candidates[from], &candidates[to]);
-        let mut references = old
-            .likeness
-            .strings
-            .iter()
-            .filter(|(key, _)| new.likeness.unknown.binary_search(key).is_ok());
-        references.any(|(_, text)| {
-            // A bucket's policy has the bucket's id for its own, and then only the types tell which owns which.
-            let is_own = old.likeness.identifiers.contains(text);
-            let is_parent = |&&owner: &&usize| {
-                let rest = old.resource_type.strip_prefix(&candidates[owner].resource_type);
-                !is_own || rest.is_some_and(|rest| !rest.is_empty())
-            };
-            let owners =
-                owners.get(&(old.file.as_str(), old.document, *text)).into_iter().flatten();
-            let mut parents = owners.take(MOST_OWNERS).filter(is_parent).peekable();
-            parents.peek().is_some() && !parents.any(|parent| kept.contains(parent))
-        })
-    };
-    loop {
-        let kept: HashSet<usize> = pairs.iter().map(|&[from, _]| from).collect();
-        if pairs.extract_if(.., |pair| is_orphan(pair, &kept)).count() == 0 {
-            return;
         }
     }
 }

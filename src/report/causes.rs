@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use super::entry::Entry;
 use super::section::Section;
 use super::text::{Text, Tone, counted};
+use crate::compare::IDENTIFIERS;
 use crate::diff::Change;
 use crate::row::{Attribute, Masked};
 
@@ -14,7 +15,10 @@ fn lost(attribute: &Attribute) -> Option<&str> {
     let old = &attribute.before;
     let is_telling =
         old.as_json().starts_with('"') && old.as_json().len() > 4 && *old != Masked::SENSITIVE;
-    (is_telling && attribute.change == Change::Unknown).then(|| old.as_json())
+    // Many resources lie in one zone, and none of them got it from another.
+    let is_place =
+        ["zone", "region", "location"].iter().any(|end| attribute.path.as_str().ends_with(end));
+    (is_telling && !is_place && attribute.change == Change::Unknown).then(|| old.as_json())
 }
 
 /// The old values that force a replacement by becoming unknown, and so come from another resource.
@@ -37,7 +41,7 @@ fn causes(entries: &[Entry]) -> HashMap<usize, usize> {
         let borrowed: HashSet<&str> = borrowed(entry).collect();
         for attribute in &entry.resource.attributes {
             if let Some(old) = lost(attribute).filter(|old| !borrowed.contains(old)) {
-                let is_identifier = matches!(attribute.path.as_str(), "id" | "arn" | "self_link");
+                let is_identifier = IDENTIFIERS.contains(&attribute.path.as_str());
                 let list =
                     &mut losers.entry((entry.stack, old)).or_default()[usize::from(!is_identifier)];
                 list.extend((list.last() != Some(&place)).then_some(place));

@@ -5,7 +5,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::risk::{bears_on_data_loss, bears_on_risk, describes_a_rule, words_among};
 use crate::diff::Change;
@@ -20,6 +20,10 @@ const MOST_VALUES: usize = 4;
 #[rustfmt::skip]
 const NAMING_WORDS: [&str; 12] =
     ["name", "id", "key", "type", "path", "pattern", "host", "priority", "description", "prefix", "number", "field"];
+
+const PAYLOAD_WORDS: [&str; 7] = ["value", "values", "content", "data", "body", "command", "args"];
+/// A policy with one statement may have it in place of the list.
+const LONE_STATEMENT: &str = "Statement";
 
 /// What stays as it is in one list element, or in the resource itself.
 pub struct Context {
@@ -41,7 +45,8 @@ impl Context {
             let rank = match json.as_str() {
                 _ if full || bears_on_risk(key) => 0,
                 _ if describes_a_rule(key) && !json.starts_with("[{") => 0,
-                _ if self.is_told => continue,
+                // Such a member is the likeliest to hold a secret that nothing marks.
+                _ if self.is_told || words_among(key, &PAYLOAD_WORDS).next().is_some() => continue,
                 "0" | "false" => 3,
                 _ if json.starts_with(['{', '[']) => 3,
                 _ if words_among(key, &NAMING_WORDS).next().is_some() => 1,
@@ -60,7 +65,7 @@ impl Context {
 
 /// Whether an attribute lies inside an element of a list.
 pub fn is_in_element(attribute: &Attribute) -> bool {
-    ["].", "][\""].iter().any(|step| attribute.path.as_str().contains(step))
+    ["].", "][\"", "}.Statement."].iter().any(|step| attribute.path.as_str().contains(step))
 }
 
 /// In the order in which their attributes end. What a replacement does with the data comes last.
@@ -70,11 +75,11 @@ pub fn contexts(
     is_replaced: bool,
 ) -> Vec<Context> {
     let inside = attributes.iter().enumerate().filter(|(_, attribute)| is_in_element(attribute));
-    let targets: Vec<Target> = inside
+    let targets: Vec<Target<'_>> = inside
         .map(|(place, it)| Target {
             place,
             steps: path::parse(it.path.as_str()).0,
-            is_removed: it.change == Change::Removed,
+            removed: (it.change == Change::Removed).then_some(it.before.as_json()),
         })
         .collect();
     let mut search = Search { found: Vec::new(), budget: &Budget::default() };
@@ -88,14 +93,29 @@ pub fn contexts(
             is_told: true,
         });
     }
-    search.found.retain(|context| !context.members.is_empty());
     search.found
 }
 
-struct Target {
+struct Target<'a> {
     place: usize,
     steps: Vec<Step>,
-    is_removed: bool,
+    /// Its old value, if it goes.
+    removed: Option<&'a str>,
+}
+
+impl Target<'_> {
+    /// Whether it is a value that goes out of `element`, which its first `depth` steps lead to.
+    fn leaves(&self, element: Value<'_>, depth: usize) -> bool {
+        let found = self.steps[depth..].iter().try_fold(element, |value, step| match step {
+            Step::Key(key) => value.get(key),
+            Step::Index(index) => value.elements().nth(*index),
+            Step::Label(key, name) => {
+                value.elements().find(|it| name_by(key, *it).is_some_and(|it| it.0 == name))
+            }
+            Step::SomeElement | Step::Document(_) => None,
+        });
+        found.is_some_and(|value| self.removed == Some(&json_of(value)))
+    }
 }
 
 struct Search<'a> {
@@ -105,7 +125,13 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Goes on from `path`, which the first `depth` steps of all the `targets` lead to.
-    fn below(&mut self, [old, new]: [Value<'_>; 2], path: &str, depth: usize, targets: &[&Target]) {
+    fn below(
+        &mut self,
+        [old, new]: [Value<'_>; 2],
+        path: &str,
+        depth: usize,
+        targets: &[&Target<'_>],
+    ) {
         // A list or an object is indexed once, however many of its children change.
         let (members, names, lists) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
         let pairing = OnceCell::new();
@@ -130,10 +156,15 @@ impl Search<'_> {
                     let label = || Label::of([Some(old), Some(new)], |_, _, _| false);
                     let pairing =
                         pairing.get_or_init(|| Pairing::new(&lists[0], &lists[1], label()));
-                    // An element that goes has its old index, which may now be that of another.
-                    run.retain(|target| {
-                        !target.is_removed || pairing.kept.get(index) != Some(&false)
-                    });
+                    // An element that goes is listed under its old index, which may now be that of another.
+                    if let Some(gone) =
+                        lists[0].get(index).filter(|_| pairing.kept.get(index) == Some(&false))
+                    {
+                        let mut seen = HashSet::default();
+                        run.retain(|target| {
+                            !(target.leaves(gone, depth + 1) && seen.insert(&target.steps))
+                        });
+                    }
                     let twin = pairing.old_of.get(index).copied().flatten();
                     [twin.and_then(|twin| lists[0].get(twin)), lists[1].get(index)]
                 }
@@ -149,8 +180,12 @@ impl Search<'_> {
                 continue;
             };
             self.below([old_child, new_child], &path, depth + 1, &run);
-            if new.is_array() {
-                let is_told = new.width() == 1 || matches!(first.steps[depth], Step::Label(..));
+            if new.is_array()
+                || matches!(&first.steps[depth], Step::Key(key) if key == LONE_STATEMENT && new_child.is_object())
+            {
+                let is_told = new.is_object()
+                    || new.width() == 1
+                    || matches!(first.steps[depth], Step::Label(..));
                 let members = unchanged([old_child, new_child], |_| true);
                 self.found.push(Context {
                     path,
@@ -168,7 +203,7 @@ impl Search<'_> {
         step: &str,
         path: &str,
         depth: usize,
-        targets: &[&Target],
+        targets: &[&Target<'_>],
     ) -> Option<()> {
         let (format, budget) =
             (Format::ALL.into_iter().find(|format| format.step() == step)?, self.budget);
@@ -185,13 +220,18 @@ fn by_name<'a>(list: Value<'a>, key: &str) -> HashMap<&'a str, Value<'a>> {
     list.elements().filter_map(|element| Some((name_by(key, element)?.0, element))).collect()
 }
 
+fn json_of(value: Value<'_>) -> String {
+    let mut json = String::new();
+    push_value(&mut json, value);
+    json
+}
+
 fn unchanged([old, new]: [Value<'_>; 2], wanted: fn(&str) -> bool) -> Vec<(String, String)> {
     let member = |(key, [old, new]): (&str, [Option<Value<'_>>; 2])| {
         let value = new.filter(|new| {
             wanted(key) && !new.is_blank() && old.is_some_and(|old| old.equals(*new))
         })?;
-        let mut json = String::new();
-        push_value(&mut json, value);
+        let json = json_of(value);
         // Two placeholders read alike, whether or not the secret changes.
         (json != Masked::SENSITIVE.as_json()).then(|| (key.to_owned(), json))
     };

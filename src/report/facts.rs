@@ -44,7 +44,13 @@ pub fn facts(entry: &Entry, full: bool) -> Vec<Fact<'_>> {
                 facts.push(Fact::new(Form::Named(words), attribute.path.as_str(), Text::default()))
             }
             None => {
-                facts.push(whole_fact(attribute, extras(entry.extras_of(place)), full));
+                let mut fact = whole_fact(attribute, extras(entry.extras_of(place)), full);
+                let is_kept = contexts
+                    .peek()
+                    .is_some_and(|it| it.attributes.contains(&place) && fact.subject() == it.path);
+                fact.form =
+                    if is_kept && fact.form == Form::Leaf { Form::LeafOfKept } else { fact.form };
+                facts.push(fact);
                 last_listed = Some(place);
             }
         }
@@ -59,7 +65,11 @@ pub fn facts(entry: &Entry, full: bool) -> Vec<Fact<'_>> {
         }
     }
     facts.sort_by_key(|fact| {
-        if matches!(fact.form, Form::Leaf | Form::Context) { Form::Line } else { fact.form }
+        if matches!(fact.form, Form::Leaf | Form::LeafOfKept | Form::Context) {
+            Form::Line
+        } else {
+            fact.form
+        }
     });
     facts
 }

@@ -9,6 +9,7 @@ use super::line_diff::line_diff;
 use super::lines::{Fact, Form, block, value};
 use super::risk::{bears_on_risk, describes_a_rule, words_among};
 use super::text::{Text, Tone};
+use crate::compare::IDENTIFIERS;
 use crate::diff::Change;
 use crate::row::{Action, Attribute, Masked};
 
@@ -23,6 +24,16 @@ pub const VALUE: usize = 200;
 const TELLING: [&str; 19] = [
     "access", "acl", "action", "address", "class", "count", "engine", "image", "ingress", "kind", "mode", "port",
     "retention", "role", "scope", "size", "sku", "tier", "type",
+];
+
+/// The attributes in which a firewall rule that is a resource of its own lists whom it lets in.
+const SOURCES: [&str; 6] = [
+    "cidr_blocks",
+    "ipv6_cidr_blocks",
+    "cidr_ipv4",
+    "cidr_ipv6",
+    "source_ranges",
+    "source_address_prefix",
 ];
 
 pub fn is_zero(value: &Masked) -> bool {
@@ -40,10 +51,15 @@ pub fn folded_facts(entry: &Entry) -> Vec<Fact<'_>> {
         "resource_group_name" | "location" | "region" => true,
         path => NAMING_KEYS.contains(&path) && *side(attribute) == resource.resource_name,
     };
-    // A provider leaves many top-level attributes unknown, but inside a rule the user's reference does.
-    let is_set = |it: &Attribute| {
-        it.change != Change::Unknown
-            || block(it.path.as_str()).is_some() && bears_on_risk(it.path.as_str())
+    // A provider leaves many attributes unknown, but these are so only by the user's own reference.
+    let is_policy = resource.resource_type.as_ref().is_some_and(|name| name.ends_with("_policy"));
+    let is_set = |it: &Attribute| match it.path.as_str() {
+        _ if it.change != Change::Unknown => true,
+        "policy" | "policy_data" => is_policy,
+        path => {
+            bears_on_risk(path)
+                && (block(path).is_some() || SOURCES.iter().any(|start| path.starts_with(start)))
+        }
     };
     let unsaid = resource.attributes.iter().filter(|it| is_set(it) && !is_beside_address(it));
     let unsaid: Vec<(&Attribute, bool)> =
@@ -51,6 +67,9 @@ pub fn folded_facts(entry: &Entry) -> Vec<Fact<'_>> {
     let risky = unsaid.iter().filter(|(_, is_risky)| *is_risky);
     let rules: HashSet<&str> =
         risky.filter_map(|(it, _)| Some(block(it.path.as_str())?.0)).collect();
+    let names_sources = unsaid
+        .iter()
+        .any(|(it, _)| SOURCES.iter().any(|start| it.path.as_str().starts_with(start)));
     let sign = if resource.action == Action::Delete { '-' } else { '+' };
 
     let (mut main, mut rest, mut below) = (Vec::new(), Vec::new(), Vec::new());
@@ -75,7 +94,10 @@ pub fn folded_facts(entry: &Entry) -> Vec<Fact<'_>> {
                 sign,
                 ..Fact::new(Form::Leaf, path, value(json, Tone::Plain, VALUE))
             });
-        } else if is_risky {
+        } else if is_risky
+            || attribute.change == Change::Unknown
+            || names_sources && describes_a_rule(path)
+        {
             main.push((place, attribute, VALUE));
         } else {
             rest.push((place, attribute, MAIN_VALUE));
@@ -105,5 +127,5 @@ pub fn folded_facts(entry: &Entry) -> Vec<Fact<'_>> {
 
 fn is_dull(attribute: &Attribute) -> bool {
     let path = attribute.path.as_str();
-    is_zero(side(attribute)) || matches!(path, "id" | "arn") || path.starts_with("tags")
+    is_zero(side(attribute)) || IDENTIFIERS.contains(&path) || path.starts_with("tags")
 }

@@ -174,7 +174,7 @@ fn heading(set: &Set<'_, '_>) -> Text {
         set.iter().all(|it| it.entry.resource.resource_type == resource.resource_type);
     let shared_type = resource.resource_type.as_deref().filter(|_| is_of_one_type);
     let changed = set[0].facts.iter().filter(|fact| {
-        resource.action == Action::Update && fact.form <= Form::Leaf && !fact.path.is_empty()
+        resource.action == Action::Update && fact.form <= Form::LeafOfKept && !fact.path.is_empty()
     });
     let mut paths: Vec<&str> = changed.map(Fact::subject).collect();
     paths.dedup();

@@ -26,8 +26,10 @@ pub enum Form {
     Forcing,
     /// A line of its own.
     Line,
-    /// A leaf that comes or goes, which may share a line with others of its block.
+    /// A leaf that comes or goes with its block, and may share a line with others of it.
     Leaf,
+    /// Likewise, in a block that stays. One that goes may have had the same index, so the two never share a line.
+    LeafOfKept,
     /// The unchanged values of the element that the lines above it change.
     Context,
     /// One of the few that stand for a whole object, on one line.
@@ -50,7 +52,7 @@ impl<'a> Fact<'a> {
 
     /// Its path, or that of the block that it comes or goes with.
     pub fn subject(&self) -> &'a str {
-        let block = block(self.path).filter(|_| self.form == Form::Leaf);
+        let block = block(self.path).filter(|_| matches!(self.form, Form::Leaf | Form::LeafOfKept));
         block.map_or(self.path, |(block, _)| block)
     }
 }
@@ -98,7 +100,7 @@ pub fn lines(facts: &[&Fact<'_>]) -> Vec<Line> {
         (a.form, a.sign) == (b.form, b.sign)
             && match a.form {
                 Form::Remark | Form::Forcing | Form::Line | Form::Context => false,
-                Form::Leaf => share_a_block(a, b),
+                Form::Leaf | Form::LeafOfKept => share_a_block(a, b),
                 Form::Main | Form::Named(_) => true,
             }
     };

@@ -215,3 +215,21 @@ fn what_belongs_to_a_destroyed_object_is_not_renamed() {
     assert_eq!(pairs("", &family("n")), ["t.a > t.b", "u.a > u.b"]);
     assert_eq!(pairs("", &family("another")), [""; 0]);
 }
+
+#[test]
+fn a_part_of_an_object_that_stays_is_not_renamed_to_a_part_of_a_new_one() {
+    let halves = |resource_type: &str, key: &str, known: Value| {
+        let mut old = known.clone();
+        (old["id"], old[key]) = (json!("logs"), json!("logs"));
+        let mut halves = [delete("t.a", old), create("t.b", known)];
+        halves[1]["change"]["after_unknown"][key] = json!(true);
+        halves.iter_mut().for_each(|half| half["type"] = json!(resource_type));
+        pairs("", &halves).len()
+    };
+    assert_eq!(halves("aws_s3_bucket_versioning", "bucket", json!({"status": "Enabled"})), 0);
+    assert_eq!(
+        halves("aws_flow_log", "vpc_id", json!({"region": "eu-west-1", "enabled": true})),
+        0
+    );
+    assert_eq!(halves("random_password", "result", json!({"length": 16, "special": true})), 1);
+}

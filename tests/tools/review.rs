@@ -323,3 +323,28 @@ fn an_output_that_only_gains_its_mark_is_said_to() {
         "{terminal}"
     );
 }
+
+#[test]
+fn what_leaves_a_statement_is_told_from_the_statement_that_had_its_index() {
+    let deny = |actions: Value| json!({"Action": actions, "Effect": "Deny", "Resource": "*"});
+    let allow = json!({"Action": ["ec2:Describe*"], "Effect": "Allow", "Resource": "arn:x"});
+    let policy =
+        |statements: Value| json!({"policy": json!({"Statement": statements}).to_string()});
+    let (old, new) = (deny(json!(["s3:A", "s3:B"])), deny(json!(["s3:A"])));
+    let text = view_of("", policy(json!([allow, old])), policy(json!([new])));
+    assert_in_order(
+        &text,
+        &["Resource = \"arn:x\" }\n", "Action[1]: \"s3:B\"\n", "has Effect = \"Deny\""],
+    );
+    assert_in_order(&view_of("", policy(old), policy(new)), &["Statement has Effect = \"Deny\""]);
+}
+
+#[test]
+fn a_new_firewall_rule_shows_its_ports_and_its_unknown_sources() {
+    let mut after = json!({"allow": [{"ports": ["22"], "protocol": "tcp"}]});
+    (0..9).for_each(|number| after[format!("a{number}_type")] = json!("telling"));
+    let change =
+        json!({"actions": ["create"], "after": after, "after_unknown": {"source_ranges": true}});
+    let text = feed("tfplan-view", plan_of(&change.to_string())).ok().stdout;
+    assert_in_order(&text, &["ports[0] = \"22\"", "source_ranges = (known after apply)"]);
+}
