@@ -48,7 +48,7 @@ impl StackFlags {
 
 #[derive(Args)]
 pub struct RulesFlags {
-    /// Leave out the noise that this rules file names; a view also lists its findings
+    /// Apply this file's `[[ignore]]` tables; tfplan-view also shows its findings, without failing on them
     #[arg(long, value_name = "FILE", help_heading = "Remove noise")]
     rules: Option<PathBuf>,
 }
@@ -250,7 +250,7 @@ pub struct SourceFlags {
     #[arg(long, conflicts_with = "workspace")]
     all_workspaces: bool,
 
-    /// Read every working directory, Terragrunt unit and state file below a directory [default: .]
+    /// Read every working directory, Terragrunt unit and state file below each SOURCE, or below the current directory
     #[arg(short, long, conflicts_with = "version_id")]
     recursive: bool,
 }

@@ -46,9 +46,8 @@ pub fn in_order(jobs: Vec<Job>) -> Inputs {
 fn start(connect: Box<dyn FnOnce() -> Inputs + Send>) -> Box<dyn FnOnce() -> Inputs> {
     // The channel has no room, so the thread opens an input only once the one before it is taken.
     let (sender, receiver) = sync_channel(0);
-    let thread = thread::Builder::new().spawn(move || {
-        connect().try_for_each(|input| sender.send(input.map(Input::opened))).is_ok()
-    });
+    let thread = thread::Builder::new()
+        .spawn(move || connect().all(|input| sender.send(input.map(Input::opened)).is_ok()));
     Box::new(move || {
         // A source whose thread did not start or did not finish must not pass for an empty one.
         let fault = iter::once_with(move || thread.ok().and_then(|it| it.join().ok()).is_none())

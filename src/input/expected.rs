@@ -33,6 +33,10 @@ impl Expected {
             None if text.trim().is_empty() => None,
             Some(first) if first.starts_with(['[', '{']) => json_report(&text),
             Some(first) if first.contains("Name") && first.contains("Result") => csv_report(&text),
+            // A report that has been edited must not pass for a list, whose lines would then be printed.
+            _ if lines.clone().any(|line| line.contains([',', ';', '\t', '"', '{', '`', '|'])) => {
+                None
+            }
             _ => Some(lines.map(|stack| (stack.to_owned(), SUCCEEDED.to_owned())).collect()),
         };
         let units = units.ok_or_else(|| {

@@ -67,7 +67,7 @@ pub fn previous_version(versions: Versions) -> Result<String> {
 /// The error for asking for the versions of what has none.
 pub fn no_versions() -> Error {
     usage(
-        "reading versions needs one object in S3, GCS, Azure, HCP Terraform or GitLab: a URL that \
-         does not end in /, or one workspace of a backend that is kept there",
+        "this source has no versions. Give one object in S3, GCS, Azure, HCP Terraform or GitLab: by a URL \
+         that does not end in /, or by a working directory and one workspace",
     )
 }

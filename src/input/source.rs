@@ -26,7 +26,7 @@ pub struct Input {
     pub listing: Option<String>,
     /// Its writer may pause, so what is ready must be delivered before more is waited for.
     pub is_pipe: bool,
-    /// Which of how many sources it comes from, if there are several.
+    /// The number of its source and how many there are, for the progress bar, if there are several.
     pub turn: Option<(usize, usize)>,
     /// What its reader should be told before it is read.
     pub warning: Option<String>,

@@ -75,8 +75,8 @@ pub enum Rows {
 
 impl Rows {
     pub(super) fn empty(self) -> Result<()> {
-        let doubt = "the input is empty, as it is both for a plan without changes and when the command \
-                     before this one has died. Give the plan itself to this tool, or add --allow-empty";
+        let doubt = "the input is empty. Either there were no changes, or the command before this one \
+                     failed. Give the plan itself to this tool, or add --allow-empty";
         match self {
             Rows::Refused | Rows::UnlessEmpty => Err(Wanted::Plan.empty()),
             Rows::Accepted => Ok(()),

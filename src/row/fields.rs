@@ -27,7 +27,7 @@ words! {
         Version = "version",
         /// An input that could not be read.
         Error = "error",
-/// What a rule says of a change or a stack.
+        /// What a rule says of a change or a stack.
         Finding = "finding",
         /// A delete and a create that are one object under a new address.
         Move = "move",

@@ -52,7 +52,7 @@ impl RulesFile {
                     text,
                     key.span(),
                     &format!(
-                        "unknown key `{}`. The file holds only [[rule]], [[exception]] and [[ignore]] tables",
+                        "unknown key `{}`. The file holds only [[rule]], [[exception]] and [[ignore]] tables, each in two pairs of brackets",
                         key.get_ref()
                     ),
                 )

@@ -44,7 +44,7 @@ impl RulesFile {
         {
             Some((rule, input)) => {
                 let message = format!(
-                    "rule `{}` is for some stacks, and this path does not say which stack the plan is of. Add --stack-name NAME",
+                    "rule `{}` applies only to some stacks, and this path names no stack. Add --stack-name NAME",
                     rule.name
                 );
                 Err(usage(message).in_file(&input.name))

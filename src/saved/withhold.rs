@@ -120,8 +120,8 @@ pub fn settle(tape: &mut Tape<'_>) -> u64 {
 /// What follows "withheld" in a warning or a notice: how many values, why, and the remedy.
 pub fn withheld_words(count: u64) -> String {
     format!(
-        "{count} value{} that a provider may call sensitive, since a saved plan lacks some of those marks. \
-         To see what is not, give --schema the output of `terraform providers schema -json`",
+        "{count} value{} that may be sensitive, since a saved plan does not say. \
+         To show the safe ones, give --schema the output of `terraform providers schema -json`",
         if count == 1 { "" } else { "s" }
     )
 }

@@ -23,8 +23,9 @@ impl Expression {
         let (loader, arena) =
             (Loader::new(definitions.filter(|it| !LEFT_OUT.contains(&it.name))), Arena::default());
         let modules = loader.load(&arena, File { code: text, path: () });
-        let modules = modules
-            .map_err(|_| "it is not an expression in jq's language, or it imports a module")?;
+        let modules = modules.map_err(
+            |_| "it is not valid jq: check its brackets and quotes. Modules cannot be imported",
+        )?;
         let compiler =
             Compiler::default().with_funs(natives.filter(|(name, ..)| !LEFT_OUT.contains(name)));
         let filter = compiler.compile(modules).map_err(|errors| {

@@ -109,7 +109,7 @@ pub struct SelectorFlags {
     #[arg(long, value_name = "PATH", help_heading = NOISE)]
     ignore: Vec<String>,
 
-    /// Likewise, by their kind of change; or case or whitespace, for a string that differs only so
+    /// Ignore this kind of change: a value of --change, or case or whitespace for strings that differ only in that
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = word::<NoiseKind>(), hide_possible_values = true, help_heading = NOISE)]
     ignore_change: Vec<NoiseKind>,
 }

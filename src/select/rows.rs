@@ -77,7 +77,7 @@ impl RowSelector {
         for expression in &self.expressions {
             let holds = expression.holds(&json()).ok_or_else(|| {
             let address = row.text("address").unwrap_or(Cow::Borrowed("a row"));
-            let message = format!("the expression failed on {address}. A value there may be null, unknown or of another type than it expects: `[]?` and `objects` pass over such");
+            let message = format!("the expression failed on {address}. A value there may be null, unknown or of another type. Write `[]?` for `[]`, or narrow the rows by their type");
             Error::new(Code::Expression, message)
         })?;
             if holds {

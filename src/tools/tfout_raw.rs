@@ -22,7 +22,7 @@ use crate::write::{Format, Writer};
 #[derive(Parser)]
 #[command(name = "tfout-raw", after_help = EXAMPLES, override_usage = USAGE)]
 struct Flags {
-    /// An output's NAME, which may go on as a path; then, or with --all or --format, a SOURCE:
+    /// NAME is an output or a part of one, such as `db.ports[0]`; omit it with --all or --format. SOURCE is
     /// `output -json`, a state, a working directory, a Terragrunt unit or a URL [default: stdin]
     #[arg(value_name = "NAME|SOURCE")]
     arguments: Vec<PathBuf>,
@@ -120,9 +120,15 @@ fn one(flags: &Flags, session: &mut Session) -> Result<Answer> {
     if flags.export.names_keys() || flags.export.chooses() || !flags.fields.is_empty() {
         return Err(usage("with a NAME there is one value and no key. To export, add --format"));
     }
+    let name = flags.arguments[0].to_string_lossy();
+    if flags.arguments[0].exists() && (name.contains('/') || name.ends_with(".tfstate")) {
+        return Err(usage(format!(
+            "`{name}` is a path, but an output's name comes first. Use `tfout-raw NAME SOURCE`, or --all"
+        )));
+    }
     flags.export.check(&flags.arguments[1..])?;
     let inputs = flags.source.inputs(&flags.arguments[1..], session);
-    match session.output(&flags.arguments[0].to_string_lossy(), inputs, &flags.exporting()?)? {
+    match session.output(&name, inputs, &flags.exporting()?)? {
         Some(text) => flags.export.write(&text, session),
         None => Ok(Answer::No),
     }

@@ -1,20 +1,20 @@
 //! Holds plans to a team's rules.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 
 use crate::cli::{self, Answer, SchemaFlags, Session, StackFlags, Verdict};
 use crate::engine::Part;
-use crate::error::{Result, usage};
+use crate::error::{Code, Error, Result, usage};
 use crate::input::plans;
 use crate::plan::{Item, PlanReading};
 use crate::row::RowKind;
 use crate::rules::{Finding, Judge, Match, RulesFile, STARTER};
 use crate::write::{Format, Writer};
 
-/// Hold plans to the rules in tfpipe.toml. Exit 1 if a deny rule is violated or undecided
+/// Check plans against the rules in tfpipe.toml. Exit 1 if a rule denies a change, or needs a value that is not known yet
 ///
 /// Each finding is a row on stdout, and the verdict is in words on stderr. A rule is made of the
 /// selectors of tfplan-filter. It sees real values, and prints none.
@@ -71,6 +71,10 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
         session.start_rows(&writer, Some(writer.header(RowKind::Finding, &[])))?;
     }
     session.outlive_reader();
+    if !flags.rules.exists() && flags.rules != Path::new("-") {
+        let message = "there is no such rules file. Make one with `tfplan-check --init > tfpipe.toml`, or give --rules FILE";
+        return Err(Error::new(Code::Io, message).in_file(&flags.rules.to_string_lossy()));
+    }
     let rules = RulesFile::read(&flags.rules)?;
     if !rules.has_rules() {
         return Err(usage(

@@ -15,8 +15,8 @@ use crate::write::{Chunk, Format, Template, Writer};
 
 /// Select changes from plans or rows, print them for xargs, or fail on them
 ///
-/// Different selectors must all hold; of one that is repeated, any. In a pattern `*` and `?` are
-/// wildcards and all else is literal. A row that passes whole passes byte for byte.
+/// A row must match every selector. If you repeat one, any of its values may match. In a pattern `*`
+/// and `?` are wildcards and all else is literal. A row that is kept whole is copied unchanged.
 #[derive(Parser)]
 #[command(name = "tfplan-filter", after_help = EXAMPLES)]
 struct Flags {

@@ -94,8 +94,8 @@ fn a_flag_that_cannot_apply_is_an_error() {
         sandbox.cat(&["--meta", "--workspace", "prod", "app"]).fails("app", &["no workspace but"]);
     }
     for (source, name) in sources {
-        sandbox.cat(&["--meta", "--version-id", "1", source]).fails(name, &["needs one object"]);
-        sandbox.cat(&["--versions", source]).fails(name, &["needs one object"]);
+        sandbox.cat(&["--meta", "--version-id", "1", source]).fails(name, &["has no versions"]);
+        sandbox.cat(&["--versions", source]).fails(name, &["has no versions"]);
     }
     assert!(server.requests().is_empty());
     for source in [file, "s3://b/key"] {

@@ -280,3 +280,14 @@ fn whole_values_lose_what_names_shapes_and_patterns_hide() {
         .rows();
     assert_eq!(rows[0]["after"]["instance_class"], "(sensitive)");
 }
+
+#[test]
+fn an_edited_report_is_refused_and_never_quoted() {
+    for report in
+        ["name,result,cause\na,failed,hunter2\n", "Units\nName;Result;Cause\na;failed;hunter2\n"]
+    {
+        let run = feed("tfplan-flatten --expect /dev/stdin terragrunt-failed/json", report)
+            .refuses(&["--expect needs"]);
+        assert!(!(run.stdout + &run.stderr).contains("hunter2"));
+    }
+}

@@ -35,7 +35,7 @@ sensitivity\t''
 invisible\t''
 blank\t''"
 complete -c tfplan-filter -l ignore -d 'Remove attributes at or below this path, and updates with no others' -r
-complete -c tfplan-filter -l ignore-change -d 'Likewise, by their kind of change; or case or whitespace, for a string that differs only so' -r -f -a "added\t''
+complete -c tfplan-filter -l ignore-change -d 'Ignore this kind of change: a value of --change, or case or whitespace for strings that differ only in that' -r -f -a "added\t''
 removed\t''
 modified\t''
 unknown\t''
@@ -46,7 +46,7 @@ invisible\t''
 blank\t''
 case\t''
 whitespace\t''"
-complete -c tfplan-filter -l rules -d 'Leave out the noise that this rules file names; a view also lists its findings' -r -F
+complete -c tfplan-filter -l rules -d 'Apply this file\'s `[[ignore]]` tables; tfplan-view also shows its findings, without failing on them' -r -F
 complete -c tfplan-filter -l format -d 'How to write rows' -r -f -a "ndjson\t''
 csv\t''"
 complete -c tfplan-filter -l fields -d 'Only these fields, in this order. A field may go on as a path, as in values.tags.env' -r

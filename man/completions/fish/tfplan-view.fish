@@ -43,7 +43,7 @@ sensitivity\t''
 invisible\t''
 blank\t''"
 complete -c tfplan-view -l ignore -d 'Remove attributes at or below this path, and updates with no others' -r
-complete -c tfplan-view -l ignore-change -d 'Likewise, by their kind of change; or case or whitespace, for a string that differs only so' -r -f -a "added\t''
+complete -c tfplan-view -l ignore-change -d 'Ignore this kind of change: a value of --change, or case or whitespace for strings that differ only in that' -r -f -a "added\t''
 removed\t''
 modified\t''
 unknown\t''
@@ -54,7 +54,7 @@ invisible\t''
 blank\t''
 case\t''
 whitespace\t''"
-complete -c tfplan-view -l rules -d 'Leave out the noise that this rules file names; a view also lists its findings' -r -F
+complete -c tfplan-view -l rules -d 'Apply this file\'s `[[ignore]]` tables; tfplan-view also shows its findings, without failing on them' -r -F
 complete -c tfplan-view -l mask -d 'Treat this attribute path as sensitive too' -r
 complete -c tfplan-view -l mask-value -d 'Hide what this regular expression matches, in any value' -r
 complete -c tfplan-view -l schema -d 'Add the marks and types in this output of `terraform providers schema -json`; may be repeated' -r -F

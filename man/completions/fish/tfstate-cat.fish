@@ -23,7 +23,7 @@ complete -c tfstate-cat -l raw -d 'The stored bytes, secrets and all, neither un
 complete -c tfstate-cat -l show-sensitive -d 'Print secrets in clear'
 complete -c tfstate-cat -l marks-only -d 'Do not guess at secrets by their names and shapes where Terraform has marks'
 complete -c tfstate-cat -l all-workspaces -d 'Read every workspace of a working directory'
-complete -c tfstate-cat -s r -l recursive -d 'Read every working directory, Terragrunt unit and state file below a directory [default: .]'
+complete -c tfstate-cat -s r -l recursive -d 'Read every working directory, Terragrunt unit and state file below each SOURCE, or below the current directory'
 complete -c tfstate-cat -s q -l quiet -d 'No warnings and no progress bar'
 complete -c tfstate-cat -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tfstate-cat -s V -l version -d 'Print version'

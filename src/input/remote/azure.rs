@@ -24,7 +24,7 @@ const TOKEN_FILE: [&str; 3] =
 pub fn unfollowed(backend: &Backend) -> Vec<&'static str> {
     let mut names = vec!["endpoint", "metadata_host", "ARM_METADATA_HOSTNAME"];
     names.extend(["lookup_blob_endpoint", "ARM_USE_DNS_ZONE_ENDPOINT"]);
-    // With a key or a SAS token, Terraform signs in as nobody either.
+    // With a key or a SAS token Terraform does not sign in, so its sign-in settings change nothing.
     if backend.get(&["access_key", "sas_token", "ARM_ACCESS_KEY", "ARM_SAS_TOKEN"]).is_none() {
         names.extend(["client_certificate", "client_certificate_path"]);
         names.extend(["ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH"]);

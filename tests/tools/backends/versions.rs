@@ -187,7 +187,7 @@ fn since_takes_one_source_that_has_versions() {
     let sandbox = Sandbox::offline();
     sandbox.write("file", "{}");
     for id in ["previous", "1"] {
-        diff(&sandbox, &["--since", id, "file"]).fails("file", &["needs one object"]);
+        diff(&sandbox, &["--since", id, "file"]).fails("file", &["has no versions"]);
     }
     for arguments in [&["--since", "1", "file", "file"][..], &["file"]] {
         let run = diff(&sandbox, arguments);

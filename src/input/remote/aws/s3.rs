@@ -60,7 +60,7 @@ pub fn open(bucket: &str, backend: &Backend) -> Result<Cloud> {
     let credentials = Arc::new(Renewing { identity, current: Mutex::new(keys) });
 
     let is_url = backend.config.is_null();
-    // Terraform puts the bucket in the host unless told not to. For a URL nothing could tell us.
+    // Terraform puts the bucket in the host unless told not to. A URL has no such setting, so it uses the path.
     let path_style = is_url || backend.flag(&["use_path_style", "force_path_style"]) == Some(true);
     let address =
         |region: &str| address(endpoint.as_ref(), profiles.hosts(), region, bucket, path_style);
