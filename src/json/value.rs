@@ -109,6 +109,18 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Like [`Value::scalar_text`], and quicker for an integer, which is spelled into `digits`.
+    #[inline]
+    pub fn scalar_text_in<'t>(self, digits: &'t mut itoa::Buffer) -> Option<&'t str>
+    where
+        'a: 't,
+    {
+        match self.kind() {
+            Kind::Number(Number::Integer(number)) => Some(digits.format(number)),
+            _ => self.scalar_text(),
+        }
+    }
+
     /// A string that is not empty.
     pub fn as_name(self) -> Option<&'a str> {
         self.as_str().filter(|text| !text.is_empty())

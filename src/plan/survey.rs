@@ -2,7 +2,9 @@
 //!
 //! It holds each distinct secret once, and parses only the entries whose text may have one.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::{self, Finder};
 
 use super::reading::PlanReading;
 use super::valued::Valued;
@@ -56,14 +58,16 @@ impl<'r> Survey<'r> {
             kind,
             Valued::Change(Source::Plan | Source::Drift) | Valued::Planned | Valued::Prior
         );
+        static MASK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("sensitive"));
+        static MARK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("true"));
         // Each mask has this word in its key, so a mark can only come after the first of them.
-        let masks = memmem::find(json.as_bytes(), b"sensitive").filter(|_| is_resource);
+        let masks = MASK.find(json.as_bytes()).filter(|_| is_resource);
         let Some(masks) = masks.filter(|_| self.reading.schemas.is_empty()) else { return true };
         let word = |key: &str| {
             let rest = RawMembers::find_value(json.as_bytes(), key).unwrap_or_default();
             json[json.len() - rest.len()..].split('"').nth(1).unwrap_or_default()
         };
-        memmem::find(&json.as_bytes()[masks..], b"true").is_some()
+        MARK.find(&json.as_bytes()[masks..]).is_some()
             || (matches!(kind, Valued::Change(_)) || word("mode") == "data")
                 && may_hold_secrets(&self.reading.policy, word("type"), json)
     }

@@ -1,8 +1,8 @@
 //! Finds copies of known secrets in a text, and blots them out.
 //!
-//! The spellings are held once, in order. A table of bits rules out most places of a text by their
-//! first bytes, and a binary search settles the rest. Unlike an automaton, this costs next to
-//! nothing to set up for each resource, and a few bytes for each of a plan's secrets.
+//! The spellings are held once, in order. A table of bits rules out most places of a text by a few
+//! of their first bytes, and a binary search settles the rest. Unlike an automaton, this costs next
+//! to nothing to set up for each resource, and a few bytes for each of a plan's secrets.
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -20,6 +20,10 @@ pub const CHANGED: &str = "(sensitive, changed)";
 
 /// A shorter string turns up by chance: hiding each `true` or `prod` would hide the plan.
 pub const MIN_LENGTH: usize = 6;
+/// The bytes of a text that are looked at together. A copy has such a sample at each of its first
+/// [`STRIDE`] places, so a search that steps by that many cannot miss it.
+const SAMPLE: usize = 4;
+const STRIDE: usize = MIN_LENGTH - SAMPLE + 1;
 /// A spelling of this length that repeats itself is looked for alone, lest it be compared at
 /// every byte of a text.
 const LONG: usize = 1 << 10;
@@ -58,7 +62,7 @@ pub struct Copies {
     /// The spellings, end to end.
     bytes: Vec<u8>,
     sorted: Vec<Spelling>,
-    /// One bit for the hash of each sorted spelling's start.
+    /// One bit for the hash of each sorted spelling's start, and one for each sample in that.
     starts: Vec<u64>,
     repetitive: Vec<(Finder<'static>, Spelling)>,
     /// Whether any secret has white space or an apostrophe, which YAML folds, indents or doubles.
@@ -88,11 +92,14 @@ impl Copies {
         }
         let Copies { bytes, sorted, starts, .. } = &mut copies;
         sorted.sort_unstable_by_key(|spelling| &bytes[spelling.range.clone()]);
-        starts.resize((sorted.len() * 4).next_power_of_two().min(1 << 20), 0);
+        starts.resize((sorted.len() * 8).next_power_of_two().min(1 << 20), 0);
         for spelling in sorted.iter() {
             let start = &bytes[spelling.range.start..][..MIN_LENGTH];
-            let (word, bit) = slot(start.iter().fold(0, slide), starts.len());
-            starts[word] |= bit;
+            let samples = start.array_windows::<SAMPLE>().map(packed);
+            for key in samples.chain(start.first_chunk::<MIN_LENGTH>().map(packed)) {
+                let (word, bit) = slot(key, starts.len());
+                starts[word] |= bit;
+            }
         }
         copies
     }
@@ -128,17 +135,25 @@ impl Copies {
         for (finder, spelling) in &self.repetitive {
             found.extend(finder.find_iter(text).map(|at| spelling.at(text, at)));
         }
-        let (head, rest) = text.split_at(MIN_LENGTH - 1);
-        let (mut window, starts) = (head.iter().fold(0, slide), self.starts.as_slice());
+        let starts = self.starts.as_slice();
         if starts.is_empty() {
             return;
         }
-        for (at, byte) in rest.iter().enumerate() {
-            window = slide(window, byte);
-            let (word, bit) = slot(window, starts.len());
-            if starts[word] & bit != 0 {
-                self.confirm(text, at, found);
+        let is_listed = |key: u64| {
+            let (word, bit) = slot(key, starts.len());
+            starts[word] & bit != 0
+        };
+        let mut rest = &text[STRIDE - 1..];
+        while let Some(sample) = rest.first_chunk::<SAMPLE>() {
+            if is_listed(packed(sample)) {
+                let last = text.len() - rest.len();
+                for at in last + 1 - STRIDE..last + 1 {
+                    if text[at..].first_chunk::<MIN_LENGTH>().map(packed).is_some_and(is_listed) {
+                        self.confirm(text, at, found);
+                    }
+                }
             }
+            rest = &rest[STRIDE..];
         }
     }
 
@@ -174,26 +189,29 @@ impl Spelling {
 }
 
 #[inline(always)]
-fn slide(window: u64, byte: &u8) -> u64 {
-    window << 8 | u64::from(*byte)
+fn packed<const N: usize>(bytes: &[u8; N]) -> u64 {
+    let mut word = [0; 8];
+    word[..N].copy_from_slice(bytes);
+    u64::from_le_bytes(word)
 }
 
-/// The word and the bit for a window's last [`MIN_LENGTH`] bytes, in a table of 2ⁿ `words`.
+/// The word and the bit for a key, in a table of 2ⁿ `words`.
 #[inline(always)]
-fn slot(window: u64, words: usize) -> (usize, u64) {
-    // The factor's low zeros push the window's older bytes out.
-    let hash = window.wrapping_mul(0x9e37_79b9_7f4b << (64 - 8 * MIN_LENGTH));
+fn slot(key: u64, words: usize) -> (usize, u64) {
+    let hash = key.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     ((hash >> 38) as usize & (words - 1), 1 << (hash >> 58))
 }
 
 /// Replaces each run of overlapping copies, so that no end of one sticks out from under another.
 /// A run that the `old` text lacks reads as changed.
-pub fn blot_out<'t>(text: &'t str, mut copies: Vec<Occurrence>, old: Option<&str>) -> Cow<'t, str> {
+#[inline(always)]
+pub fn blot_out<'t>(text: &'t str, copies: Vec<Occurrence>, old: Option<&str>) -> Cow<'t, str> {
+    if copies.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(blotted(text, copies, old)) }
+}
+
+fn blotted(text: &str, mut copies: Vec<Occurrence>, old: Option<&str>) -> String {
     /// Past this many runs, to search the old text for each would take too long.
     const COMPARED: usize = 64;
-    if copies.is_empty() {
-        return Cow::Borrowed(text);
-    }
     copies.sort_unstable_by_key(|copy| copy.range.start);
     copies.dedup_by(|next, run| {
         let overlaps = next.range.start < run.range.end;
@@ -210,7 +228,7 @@ pub fn blot_out<'t>(text: &'t str, mut copies: Vec<Occurrence>, old: Option<&str
         blotted.push_str(if is_new { CHANGED } else { HIDDEN });
         done = range.end;
     }
-    Cow::Owned(blotted + &text[done..])
+    blotted + &text[done..]
 }
 
 #[cfg(test)]
@@ -235,6 +253,15 @@ mod tests {
         );
         let long = "ab".repeat(LONG);
         assert_eq!(blotted(&[&long], &format!("<{long}>")), "<(sensitive)>");
+    }
+
+    #[test]
+    fn the_shortest_secret_is_found_at_every_place() {
+        for (before, after) in (0..8).flat_map(|before| (0..8).map(move |after| (before, after))) {
+            let around =
+                |middle: &str| format!("{}{middle}{}", "<".repeat(before), ">".repeat(after));
+            assert_eq!(blotted(&["Ab3dE6"], &around("Ab3dE6")), around(HIDDEN));
+        }
     }
 
     #[test]

@@ -9,7 +9,7 @@ use super::masker::Masker;
 use super::policy::Policy;
 use super::{names, shapes};
 use crate::embedded::{Format, MAX_NESTING};
-use crate::json::{Kind, Value, push_list, push_parsed, push_string, push_value};
+use crate::json::{Kind, Value, first_escaped, push_list, push_parsed, push_string, push_value};
 
 /// The JSON that stands for a secret.
 pub const SENSITIVE: &str = "\"(sensitive)\"";
@@ -147,12 +147,12 @@ impl Masker<'_> {
     }
 
     fn push_any(&self, json: &mut String, marked: Marked<'_>, sensitive: &mut bool) {
-        let holds_copy = |text: &str| self.holds_secret(text);
+        let (holds_copy, digits) = (|text: &str| self.holds_secret(text), &mut itoa::Buffer::new());
         match marked.value.kind() {
             Kind::Null => json.push_str("null"),
             kind if marked.is_unprintable()
                 || matches!(kind, Kind::Number(_))
-                    && marked.value.scalar_text().is_some_and(holds_copy) =>
+                    && marked.value.scalar_text_in(digits).is_some_and(holds_copy) =>
             {
                 *sensitive = true;
                 json.push_str(SENSITIVE);
@@ -193,8 +193,19 @@ impl Masker<'_> {
     /// A string that is printed whole must not give away what the diff would hide on opening it.
     /// Such secrets are replaced where they stand in the text; failing that, all of it is hidden.
     /// A secret that the `old` text lacks reads as changed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn clean<'t>(&self, text: &'t str, old: Option<&str>) -> Cow<'t, str> {
+        // JSON that holds a string has quotes, and YAML has a newline.
+        if first_escaped(text.as_bytes()).is_some() || Format::Base64.may_hold(text) {
+            self.clean_document(text, old)
+        } else if self.knows_secrets {
+            blot_out(text, self.secrets_in(text), old)
+        } else {
+            Cow::Borrowed(text)
+        }
+    }
+
+    fn clean_document<'t>(&self, text: &'t str, old: Option<&str>) -> Cow<'t, str> {
         let mut buried = Vec::new();
         let format = self.dig(text, 0, &mut buried).filter(|_| !buried.is_empty());
         let mut copies = if self.knows_secrets { self.secrets_in(text) } else { Vec::new() };

@@ -73,7 +73,7 @@ impl<'a> Redactor<'a> {
             // To fill a blank would make a change of what no tool lists as one.
             _ if new.is_unprintable() && (unknown.is_some() || !value.is_blank()) => hide(out),
             Kind::Bool(_) => push_value(out, value),
-            Kind::Number(_) => match value.scalar_text() {
+            Kind::Number(_) => match value.scalar_text_in(&mut itoa::Buffer::new()) {
                 Some(text) if self.masker.holds_secret(text) => hide(out),
                 text => {
                     self.note_shown(text.unwrap_or_default());
