@@ -97,7 +97,10 @@ impl Scanner {
         let mut string_carry = u64::from(self.in_string).wrapping_neg();
         for (number, block) in blocks.iter().enumerate() {
             let classes = classify(block);
-            let quotes = classes.quotes & !escaped_bytes(classes.backslashes, &mut escape_carry);
+            let mut quotes = classes.quotes;
+            if classes.backslashes | escape_carry != 0 {
+                quotes &= !escaped_bytes(classes.backslashes, &mut escape_carry);
+            }
             let strings = prefix_xor(quotes) ^ string_carry;
             string_carry = (strings >> 63).wrapping_neg();
             let (opening, closing) = (classes.opening & !strings, classes.closing & !strings);

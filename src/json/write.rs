@@ -54,21 +54,27 @@ pub fn escape_line_separators(json: &mut String, start: usize) {
 }
 
 /// The text of a JSON string.
-#[inline]
+#[inline(always)]
 pub fn unquoted(json: &str) -> Option<Cow<'_, str>> {
     let inside = json.strip_prefix('"')?.strip_suffix('"')?;
-    let (mut text, mut rest) = (String::new(), inside);
+    match first_escaped(inside.as_bytes()) {
+        None => Some(Cow::Borrowed(inside)),
+        Some(_) => unescaped(json, inside).map(Cow::Owned),
+    }
+}
+
+fn unescaped(json: &str, inside: &str) -> Option<String> {
+    let (mut text, mut rest) = (String::with_capacity(inside.len()), inside);
     while let Some(position) = first_escaped(rest.as_bytes()) {
         // Addresses and paths are full of quotes, and hardly have any other escape.
         let Some(after) = rest[position..].strip_prefix("\\\"") else {
-            return serde_json::from_str(json).ok().map(Cow::Owned);
+            return serde_json::from_str(json).ok();
         };
-        text.reserve(rest.len());
         text.push_str(&rest[..position]);
         text.push('"');
         rest = after;
     }
-    Some(if text.is_empty() { Cow::Borrowed(inside) } else { Cow::Owned(text + rest) })
+    Some(text + rest)
 }
 
 pub fn quoted(text: &str) -> String {
