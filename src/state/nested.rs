@@ -45,7 +45,7 @@ pub fn resource<F: Format<Section = StateSection>>(
         _ => {
             large.head.extend([quoted(key).as_bytes(), b":", splitter.take()?.bytes, b","].concat());
             large.named += usize::from(NAMING[..3].contains(&key));
-large.placed += usize::from(NAMING[3..].contains(&key));
+            large.placed += usize::from(NAMING[3..].contains(&key));
             Ok(())
         }
     })?;

@@ -24,10 +24,10 @@ fn conftest_finds_what_the_starter_rules_find() {
         "cases/public-db.json",
         "cases/rds-fresh.json",
     ] {
-        let results: Value = serde_json::from_str(
-            &sh(&format!("conftest test -o json -p starter/starter.rego {plan}")).stdout,
-        )
-        .unwrap();
+        let conftest = in_scratch(&format!(
+            "HOME=$PWD conftest test -o json -p $D/starter/starter.rego $D/{plan}"
+        ));
+        let results: Value = serde_json::from_str(&conftest.stdout).expect(&conftest.stderr);
         let mut theirs = BTreeSet::new();
         for (list, level) in [("failures", "deny"), ("warnings", "warn")] {
             let messages = results[0][list].as_array().into_iter().flatten();
