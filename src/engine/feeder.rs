@@ -17,6 +17,11 @@ use crate::saved::{Archive, SavedPlan, is_zip};
 
 /// Enough work to be worth handing over, and little enough to stay in a core's cache.
 const BATCH: usize = 128 << 10;
+/// A saved plan's entry is about half the size of its JSON.
+const SAVED_BATCH: usize = BATCH / 2;
+/// The first saved plan is often the only one. Smaller batches share it better among the threads,
+/// and their rows touch fewer new pages.
+const FIRST_SAVED_BATCH: usize = 16 << 10;
 /// Documents with no entries must not pile up in one batch either.
 const MAX_STEPS: usize = 256;
 /// Enough of a document's start to hold its first key, however it is indented.
@@ -88,7 +93,7 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
                 self.warn(format!("skipped {skipped} files that are not {}s", F::WANTED.noun()))?
             }
         }
-        self.flush()
+        self.drain()
     }
 
     /// False if the input was found in a listing, and is skipped for holding something else.
@@ -205,6 +210,12 @@ impl<'q, F: Format, Done: Default> Feeder<'q, F, Done> {
         self.queue.submit(batch, weight).inspect_err(|_| self.halted = true)
     }
 
+    /// Has all that was read so far delivered.
+    fn drain(&mut self) -> Result<()> {
+        let batch = std::mem::replace(&mut self.batch, Batch::new());
+        self.queue.drain_with(batch).inspect_err(|_| self.halted = true)
+    }
+
     fn send(&mut self, event: Event<Done, F::End>) -> Result<()> {
         self.batch.steps.push((self.input, Step::Event(event)));
         if self.batch.steps.len() < MAX_STEPS { Ok(()) } else { self.flush() }
@@ -241,8 +252,8 @@ impl<F: Format, Done: Default> Feed<F> for Feeder<'_, F, Done> {
         if !self.batch.steps.is_empty() {
             self.batch.outside += bytes;
         }
-        // A stored entry is about half the size of its JSON.
-        if self.batch.outside < BATCH / 2 { Ok(()) } else { self.flush() }
+        let limit = if self.input == 1 { FIRST_SAVED_BATCH } else { SAVED_BATCH };
+        if self.batch.outside < limit { Ok(()) } else { self.flush() }
     }
 
     fn append(&mut self, piece: Piece<'_>) {
@@ -258,8 +269,7 @@ impl<F: Format, Done: Default> Feed<F> for Feeder<'_, F, Done> {
     fn peek_next(&mut self, splitter: &mut Splitter<'_>) -> Result<Option<u8>> {
         if self.is_pipe && splitter.is_drained() {
             self.send(Event::Waiting)?;
-            self.flush()?;
-            self.queue.drain().inspect_err(|_| self.halted = true)?;
+            self.drain()?;
         }
         splitter.peek()
     }

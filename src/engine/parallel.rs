@@ -33,8 +33,8 @@ pub trait Queue<Job> {
     /// Adds a job that holds `weight` bytes. It fails when the consumer has.
     fn submit(&mut self, job: Job, weight: usize) -> Result<()>;
 
-    /// Waits for every result so far, and has it consumed.
-    fn drain(&mut self) -> Result<()>;
+    /// Does one more job on this thread, which would only wait otherwise, and has every result consumed.
+    fn drain_with(&mut self, job: Job) -> Result<()>;
 }
 
 /// Runs `work` on every job that `produce` submits, and gives each result to `consume`, in order.
@@ -82,6 +82,11 @@ impl<'scope, Job: Send + 'scope, Done: Send + 'scope> Line<'_, 'scope, Job, Done
     fn run(mut self, produce: impl FnOnce(&mut dyn Queue<Job>) -> Result<()>) -> Result<()> {
         produce(&mut self)?;
         self.drain()
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        while self.consume_oldest(true)? {}
+        Ok(())
     }
 
     fn enqueue(&mut self, slot: Slot<Done>, weight: usize) -> Result<()> {
@@ -136,9 +141,9 @@ impl<'scope, Job: Send + 'scope, Done: Send + 'scope> Queue<Job> for Line<'_, 's
         self.enqueue(slot, weight)
     }
 
-    fn drain(&mut self) -> Result<()> {
-        while self.consume_oldest(true)? {}
-        Ok(())
+    fn drain_with(&mut self, job: Job) -> Result<()> {
+        self.enqueue(Slot::Ready((self.work)(job)), 0)?;
+        self.drain()
     }
 }
 

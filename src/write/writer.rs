@@ -30,6 +30,8 @@ pub struct Writer {
 }
 
 static SPARES: Spares<String> = Spares::new();
+/// Room that is not written costs nothing, while each doubling of a buffer touches new pages.
+const FIRST_ROOM: usize = 128 << 10;
 
 /// Some rows, written.
 #[derive(Default)]
@@ -200,6 +202,7 @@ impl Writer {
         let start = chunk.text.len();
         if chunk.text.capacity() == 0 {
             chunk.text = SPARES.take();
+            chunk.text.reserve(FIRST_ROOM);
         }
         let parts;
         let narrowed = if self.fields.is_empty() {
