@@ -14,6 +14,7 @@ mod secrets;
 mod zips;
 
 use std::path::Path;
+use std::process::Command;
 
 use measure::{Cost, in_turn, measure, output, scratch, succeeds};
 
@@ -44,6 +45,9 @@ fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     std::fs::create_dir_all(scratch()).expect("the scratch folder");
+    if let Some((_, group)) = groups.iter().find(|(name, _)| wanted == ["only", name]) {
+        return group();
+    }
     for version in [
         "jq --version",
         "jaq --version",
@@ -57,11 +61,13 @@ fn main() {
     println!(
         "\n| Job | Time | User time | Memory | Against | Time | User time | Memory | Ratio |\n|---|--:|--:|--:|---|--:|--:|--:|--:|"
     );
-    for (_, group) in groups
+    for (name, _) in groups
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {
-        group();
+        // A child's peak memory starts from what its parent holds, so each group gets a new process.
+        let mut group = Command::new(std::env::current_exe().expect("this program"));
+        assert!(succeeds("sync") && group.args(["only", name]).status().expect(name).success());
     }
 }
 
@@ -220,6 +226,7 @@ fn small_plans() {
     for number in 0..3000 {
         std::fs::copy(&seed, scratch().join(format!("small/{number:04}.json"))).expect("a copy");
     }
+    assert!(succeeds("sync"));
 }
 
 fn small() {
