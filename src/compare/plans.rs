@@ -27,6 +27,17 @@ pub(super) struct DigestedChange {
 }
 
 impl DigestedChange {
+    /// Whether two changes write the same, and list the same attributes with the same real values.
+    fn lists_like(&self, other: &DigestedChange) -> bool {
+        let [ours, theirs] = [self, other].map(|it| it.change.attributes.iter().map(fact_of));
+        self.after == other.after && ours.eq(theirs)
+    }
+
+    /// Each of its attributes, and then the change as a whole.
+    fn entries(&self) -> impl Iterator<Item = (&DigestedChange, Option<AttributeView<'_>>)> {
+        self.change.attributes.iter().map(Some).chain([None]).map(move |it| (self, it))
+    }
+
     /// Whether the rows of two changes with the same values can differ only by what a saved plan
     /// spells otherwise: a fraction as a string, or a path that stops at a withheld value.
     fn is_respelling_of(&self, other: &DigestedChange) -> bool {
@@ -100,20 +111,11 @@ impl Changes {
         }
     }
 
-    /// Each attribute of each change, and then the change as a whole.
-    fn entries_and_wholes(
-        &self,
-    ) -> impl Iterator<Item = (&DigestedChange, Option<AttributeView<'_>>)> {
-        self.resources.iter().flat_map(|resource| {
-            resource.change.attributes.iter().map(Some).chain([None]).map(move |it| (resource, it))
-        })
-    }
-
     /// Each attribute of each change; a change with none comes once, without.
     pub(super) fn entries(
         &self,
     ) -> impl Iterator<Item = (&DigestedChange, Option<AttributeView<'_>>)> {
-        self.entries_and_wholes().filter(|(resource, attribute)| {
+        self.resources.iter().flat_map(DigestedChange::entries).filter(|(resource, attribute)| {
             attribute.is_some() || resource.change.attributes.is_empty()
         })
     }
@@ -127,9 +129,16 @@ pub(super) struct Fact<'a> {
     address: &'a str,
     deposed: Option<&'a str>,
     what: (Source, Action, &'a [Cow<'a, str>], Option<&'a str>, Digest),
-    attribute: Option<(Cow<'a, str>, Change, bool, [Digest; 2])>,
+    attribute: Option<AttributeFact<'a>>,
     /// For the change as a whole, if it has attributes that might not tell all.
     after: Option<Digest>,
+}
+
+/// An attribute's path, how it changes, whether it forces replacement, and its real values.
+type AttributeFact<'a> = (Cow<'a, str>, Change, bool, [Digest; 2]);
+
+fn fact_of(attribute: AttributeView<'_>) -> AttributeFact<'_> {
+    (attribute.path(), attribute.change, attribute.forces_replacement, attribute.digests)
 }
 
 impl<'a> Fact<'a> {
@@ -146,8 +155,7 @@ impl<'a> Fact<'a> {
             deposed: identity.deposed.as_deref(),
             after: resource.after.filter(|_| attribute.is_none()),
             what: (*source, *action, actions, previous_address.as_deref(), resource.import),
-            attribute: attribute
-                .map(|entry| (entry.path(), entry.change, entry.forces_replacement, entry.digests)),
+            attribute: attribute.map(fact_of),
         }
     }
 }
@@ -162,35 +170,42 @@ impl PlanDiff<'_> {
     fn stack<'a>(&self, resource: &'a DigestedChange) -> &'a str {
         resource.change.stack.as_deref().filter(|_| self.by_stack).unwrap_or_default()
     }
+
     /// No row shows an action invocation, so it can only be said that they differ.
     pub fn invocations_differ(&self) -> bool {
         self.sides[0].invocations != self.sides[1].invocations
     }
 
-    /// The changes that both sides have, though a saved plan's rows spell them otherwise.
-    fn respelled(&self) -> HashSet<*const DigestedChange> {
+    /// The changes that both sides have, even if a saved plan's rows spell them otherwise. They are
+    /// most of two plans, and their attributes need not be counted one by one.
+    fn shared(&self) -> HashSet<*const DigestedChange> {
         let [old, new] = self.sides.map(|changes| {
-            changes.resources.iter().filter(|it| it.values.is_some()).map(move |it| {
+            changes.resources.iter().map(move |it| {
                 let fact = Fact { after: it.values, ..Fact::of(self.stack(it), it, None) };
                 (fact, it)
             })
         });
-        let (mut old, mut respelled) = (old.collect::<HashMap<_, _>>(), HashSet::default());
-        for (fact, new) in new {
-            if let Some(old) = old.remove(&fact).filter(|old| old.is_respelling_of(new)) {
-                respelled.extend([old, new].map(std::ptr::from_ref));
+        let (mut old, mut shared) = (old.collect::<HashMap<_, _>>(), HashSet::default());
+        // The last of a repeated change pairs with the last, so that the rows name the first.
+        for (fact, new) in new.rev() {
+            let is_same = |old: &&DigestedChange| {
+                old.lists_like(new) || new.values.is_some() && old.is_respelling_of(new)
+            };
+            if let Some(old) = old.remove(&fact).filter(is_same) {
+                shared.extend([old, new].map(std::ptr::from_ref));
             }
         }
-        respelled
+        shared
     }
 
     /// Calls `take` with the rows that only one side has, by stack, address and path, old first.
     pub fn rows(&self, mut take: impl FnMut(&Row<'_>) -> Result<()>) -> Result<()> {
-        let respelled = &self.respelled();
+        let shared = &self.shared();
         let facts = |side: usize| {
-            let entries = self.sides[side]
-                .entries_and_wholes()
-                .filter(|(it, _)| !respelled.contains(&std::ptr::from_ref(*it)));
+            let changes = self.sides[side].resources.iter();
+            let entries = changes
+                .filter(|it| !shared.contains(&std::ptr::from_ref(*it)))
+                .flat_map(DigestedChange::entries);
             entries.map(move |(resource, attribute)| {
                 (Fact::of(self.stack(resource), resource, attribute), resource, attribute)
             })
