@@ -103,19 +103,44 @@ struct Target<'a> {
     removed: Option<&'a str>,
 }
 
-impl Target<'_> {
-    /// Whether it is a value that goes out of `element`, which its first `depth` steps lead to.
-    fn leaves(&self, element: Value<'_>, depth: usize) -> bool {
-        let found = self.steps[depth..].iter().try_fold(element, |value, step| match step {
-            Step::Key(key) => value.get(key),
-            Step::Index(index) => value.elements().nth(*index),
+/// The children of the objects and lists in one element, by the node of their parent. Many paths
+/// lead through one parent, which is gone through only once.
+#[derive(Default)]
+struct Children<'a> {
+    members: HashMap<usize, HashMap<&'a str, Value<'a>>>,
+    elements: HashMap<usize, Vec<Value<'a>>>,
+    names: HashMap<(usize, &'a str), HashMap<&'a str, Value<'a>>>,
+}
+
+impl<'a> Children<'a> {
+    fn get(&mut self, parent: Value<'a>, step: &'a Step) -> Option<Value<'a>> {
+        let node = parent.nodes().start;
+        match step {
+            Step::Key(key) => {
+                let members = self.members.entry(node);
+                members.or_insert_with(|| parent.written_members().collect()).get(key.as_str())
+            }
+            Step::Index(index) => {
+                self.elements.entry(node).or_insert_with(|| parent.elements().collect()).get(*index)
+            }
             Step::Label(key, name) => {
-                value.elements().find(|it| name_by(key, *it).is_some_and(|it| it.0 == name))
+                let names = self.names.entry((node, key));
+                names.or_insert_with(|| by_name(parent, key)).get(name.as_str())
             }
             Step::SomeElement | Step::Document(_) => None,
-        });
-        found.is_some_and(|value| self.removed == Some(&json_of(value)))
+        }
+        .copied()
     }
+}
+
+/// Drops the targets that go with the element `gone`, which their first `depth` steps lead to.
+fn drop_leaves_of(gone: Value<'_>, depth: usize, targets: &mut Vec<&Target<'_>>) {
+    let (mut children, mut seen) = (Children::default(), HashSet::default());
+    targets.retain(|&target| {
+        let Some(removed) = target.removed else { return true };
+        let found = target.steps[depth..].iter().try_fold(gone, |it, step| children.get(it, step));
+        !(found.is_some_and(|value| json_of(value) == removed) && seen.insert(&target.steps))
+    });
 }
 
 struct Search<'a> {
@@ -160,10 +185,7 @@ impl Search<'_> {
                     if let Some(gone) =
                         lists[0].get(index).filter(|_| pairing.kept.get(index) == Some(&false))
                     {
-                        let mut seen = HashSet::default();
-                        run.retain(|target| {
-                            !(target.leaves(gone, depth + 1) && seen.insert(&target.steps))
-                        });
+                        drop_leaves_of(gone, depth + 1, &mut run);
                     }
                     let twin = pairing.old_of.get(index).copied().flatten();
                     [twin.and_then(|twin| lists[0].get(twin)), lists[1].get(index)]
@@ -216,8 +238,15 @@ impl Search<'_> {
     }
 }
 
+/// The first element of each name.
 fn by_name<'a>(list: Value<'a>, key: &str) -> HashMap<&'a str, Value<'a>> {
-    list.elements().filter_map(|element| Some((name_by(key, element)?.0, element))).collect()
+    let mut names = HashMap::default();
+    for element in list.elements() {
+        if let Some((name, _)) = name_by(key, element) {
+            names.entry(name).or_insert(element);
+        }
+    }
+    names
 }
 
 fn json_of(value: Value<'_>) -> String {

@@ -339,6 +339,16 @@ fn what_leaves_a_statement_is_told_from_the_statement_that_had_its_index() {
     assert_in_order(&view_of("", policy(old), policy(new)), &["Statement has Effect = \"Deny\""]);
 }
 
+/// A search of the whole block for each of its values would run past the limit on CPU time.
+#[test]
+fn a_huge_block_that_goes_is_told_from_the_one_that_takes_its_index() {
+    let mut gone = json!({"list": Vec::from_iter(1..=80_000)});
+    (1..=80_000).for_each(|number| gone[format!("k{number}")] = json!(number));
+    let kept = |size: u8| json!({"port": 22, "protocol": "tcp", "size": size});
+    let text = view_of("", json!({"rule": [gone, kept(1)]}), json!({"rule": [kept(2)]}));
+    assert_in_order(&text, &["k80000", "list[79999]", "size: 1 → 2", "port = 22"]);
+}
+
 #[test]
 fn a_new_firewall_rule_shows_its_ports_and_its_unknown_sources() {
     let mut after = json!({"allow": [{"ports": ["22"], "protocol": "tcp"}]});
