@@ -201,11 +201,7 @@ impl<'a> Masker<'a> {
     /// `text` with each copy of a secret replaced; borrowed if it has none.
     #[inline]
     pub(super) fn without_copies<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.knows_secrets {
-            blot_out(text, self.secrets_in(text), None)
-        } else {
-            Cow::Borrowed(text)
-        }
+        blot_out(text, self.secrets_in(text), None)
     }
 
     /// Whether the copies in a string can still be found once it is opened as this document. One
@@ -233,7 +229,7 @@ impl<'a> Masker<'a> {
     }
 
     pub fn holds_secret(&self, text: &str) -> bool {
-        self.knows_secrets && !self.secrets_in(text).is_empty()
+        !self.secrets_in(text).is_empty()
     }
 
     /// Whether the plan hides a value that is just this text, or a part of it.
@@ -244,7 +240,9 @@ impl<'a> Masker<'a> {
     #[inline]
     pub(super) fn secrets_in(&self, text: &str) -> Vec<Occurrence> {
         let mut found = Vec::new();
-        self.find_known(text, &mut found);
+        if self.knows_secrets {
+            self.find_known(text, &mut found);
+        }
         if self.finds_shapes {
             shapes::find(text, |range| found.push(Occurrence::of(text, range)));
         }

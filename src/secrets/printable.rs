@@ -198,17 +198,15 @@ impl Masker<'_> {
         // JSON that holds a string has quotes, and YAML has a newline.
         if first_escaped(text.as_bytes()).is_some() || Format::Base64.may_hold(text) {
             self.clean_document(text, old)
-        } else if self.knows_secrets {
-            blot_out(text, self.secrets_in(text), old)
         } else {
-            Cow::Borrowed(text)
+            blot_out(text, self.secrets_in(text), old)
         }
     }
 
     fn clean_document<'t>(&self, text: &'t str, old: Option<&str>) -> Cow<'t, str> {
         let mut buried = Vec::new();
         let format = self.dig(text, 0, &mut buried).filter(|_| !buried.is_empty());
-        let mut copies = if self.knows_secrets { self.secrets_in(text) } else { Vec::new() };
+        let mut copies = self.secrets_in(text);
         let Some(format) = format else { return blot_out(text, copies, old) };
         Copies::of(buried.iter().map(String::as_str), self.policy.guesses())
             .find(text, &mut copies);
