@@ -36,6 +36,10 @@ const SOURCES: [&str; 6] = [
     "source_address_prefix",
 ];
 
+fn is_source(path: &str) -> bool {
+    SOURCES.iter().any(|start| path.starts_with(start))
+}
+
 pub fn is_zero(value: &Masked) -> bool {
     matches!(value.as_json(), "0" | "false")
 }
@@ -56,10 +60,7 @@ pub fn folded_facts(entry: &Entry) -> Vec<Fact<'_>> {
     let is_set = |it: &Attribute| match it.path.as_str() {
         _ if it.change != Change::Unknown => true,
         "policy" | "policy_data" => is_policy,
-        path => {
-            bears_on_risk(path)
-                && (block(path).is_some() || SOURCES.iter().any(|start| path.starts_with(start)))
-        }
+        path => bears_on_risk(path) && (block(path).is_some() || is_source(path)),
     };
     let unsaid = resource.attributes.iter().filter(|it| is_set(it) && !is_beside_address(it));
     let unsaid: Vec<(&Attribute, bool)> =
@@ -67,9 +68,7 @@ pub fn folded_facts(entry: &Entry) -> Vec<Fact<'_>> {
     let risky = unsaid.iter().filter(|(_, is_risky)| *is_risky);
     let rules: HashSet<&str> =
         risky.filter_map(|(it, _)| Some(block(it.path.as_str())?.0)).collect();
-    let names_sources = unsaid
-        .iter()
-        .any(|(it, _)| SOURCES.iter().any(|start| it.path.as_str().starts_with(start)));
+    let names_sources = unsaid.iter().any(|(it, _)| is_source(it.path.as_str()));
     let sign = if resource.action == Action::Delete { '-' } else { '+' };
 
     let (mut main, mut rest, mut below) = (Vec::new(), Vec::new(), Vec::new());
