@@ -21,6 +21,6 @@ pub use parse::{MAX_DEPTH, Parser, check_utf8, invalid_entry, repeated_key};
 pub use split::{OwnedPiece, Piece, Splitter};
 pub use value::{Kind, Value, join, order};
 pub use write::{
-    escape_line_separators, push_escaped, push_list, push_parsed, push_string, push_value, quoted,
-    unquoted,
+    escape_line_separators, json_of, push_escaped, push_list, push_parsed, push_string, push_value,
+    quoted, unquoted,
 };

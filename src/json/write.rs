@@ -83,6 +83,13 @@ pub fn quoted(text: &str) -> String {
     out
 }
 
+/// What [`push_value`] writes.
+pub fn json_of(value: Value<'_>) -> String {
+    let mut out = String::new();
+    push_value(&mut out, value);
+    out
+}
+
 /// Writes a value as it is. What a row shows goes through `secrets` instead.
 #[inline]
 pub fn push_value(out: &mut String, value: Value<'_>) {

@@ -8,7 +8,7 @@ use std::io::Cursor;
 use crate::engine::{Event, Part};
 use crate::error::Result;
 use crate::input::Input;
-use crate::json::{MAX_DEPTH, Parser, Value, push_list, push_string, push_value, quoted};
+use crate::json::{MAX_DEPTH, Parser, Value, json_of, push_list, push_string, quoted};
 use crate::path::module_of;
 use crate::plan::{PlanReading, hints};
 use crate::row::InstanceKey;
@@ -98,9 +98,7 @@ fn object<'k>(members: impl IntoIterator<Item = (&'k str, Option<String>)>) -> S
 }
 
 fn spelled(value: Option<Value<'_>>) -> Option<String> {
-    let mut json = String::new();
-    push_value(&mut json, value?);
-    Some(json)
+    value.map(json_of)
 }
 
 fn planned_values(

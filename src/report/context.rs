@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::risk::{bears_on_data_loss, bears_on_risk, describes_a_rule, words_among};
 use crate::diff::Change;
 use crate::embedded::{Budget, Format};
-use crate::json::{Value, join, push_value};
+use crate::json::{Value, join, json_of};
 use crate::pairing::{Label, List, Pairing, name_by};
 use crate::path::{self, Step};
 use crate::row::{Attribute, Masked};
@@ -247,12 +247,6 @@ fn by_name<'a>(list: Value<'a>, key: &str) -> HashMap<&'a str, Value<'a>> {
         }
     }
     names
-}
-
-fn json_of(value: Value<'_>) -> String {
-    let mut json = String::new();
-    push_value(&mut json, value);
-    json
 }
 
 fn unchanged([old, new]: [Value<'_>; 2], wanted: fn(&str) -> bool) -> Vec<(String, String)> {

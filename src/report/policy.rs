@@ -1,7 +1,7 @@
 //! Opens a policy that comes or goes whole, so that each of its statements can be read.
 
 use crate::embedded::{Budget, Format};
-use crate::json::{Value, push_value};
+use crate::json::{Value, json_of};
 
 /// The members that list a policy's statements, at AWS and at Google.
 const STATEMENTS: [&str; 2] = ["Statement", "bindings"];
@@ -49,7 +49,5 @@ fn spelled(value: Value<'_>) -> String {
     if value.is_array() {
         return format!("[{}]", value.elements().map(spelled).collect::<Vec<_>>().join(", "));
     }
-    let mut json = String::new();
-    push_value(&mut json, value);
-    json
+    json_of(value)
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::repeats::Fingerprint;
 use crate::error::Result;
-use crate::json::{Value, push_value};
+use crate::json::{Value, json_of};
 use crate::path::{self, Step};
 use crate::row::{Cell, Identity, InstanceKey, Masked, Row, RowKind};
 use crate::secrets::{Masker, Policy, Printable, SENSITIVE, Side, Subject, descend};
@@ -56,11 +56,8 @@ impl<'a> Object<'a> {
 
     /// The JSON of that row with nothing masked. It is for an expression, and is never printed.
     pub fn real_row(&self) -> String {
-        let (mut values, mut json) = (String::new(), String::new());
-        match self.side.value {
-            Some(value) => push_value(&mut values, value),
-            None => values.push_str("null"),
-        }
+        let values = self.side.value.map_or_else(|| "null".to_owned(), json_of);
+        let mut json = String::new();
         self.row_with(Cell::Json(&values), |row| row.push_json(&mut json));
         json
     }
