@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::Read;
 use std::sync::Arc;
 
-use crate::engine::{self, Event, Part};
+use crate::engine::{Event, Part};
 use crate::error::Result;
 use crate::input::{Input, LocalFile};
+use crate::parallel;
 use crate::plan::{self, ChangeDetail, Item, Needs, PlanReading};
 use crate::row::{Instance, Resource, State, Summary};
 use crate::schema::Schemas;
@@ -100,7 +101,7 @@ pub fn read_plan(
     plan::read(
         input(name, options.stack_name.clone(), json),
         &reading,
-        engine::threads(threads),
+        parallel::threads(threads),
         work,
         receiver(each, &mut summaries),
     )?;
@@ -123,7 +124,7 @@ pub fn read_state(
     options: &StateOptions,
     each: impl FnMut(Instance),
 ) -> Result<Vec<State>> {
-    let threads = engine::threads(options.threads);
+    let threads = parallel::threads(options.threads);
     let policy = Policy::new(&options.mask, options.show_sensitive)
         .with(&options.mask_value, options.marks_only)?;
     let policy = Policy { spans_inputs: options.mask_everywhere, ..policy };

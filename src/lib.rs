@@ -29,6 +29,8 @@ mod words;
 
 mod text;
 
+mod parallel;
+
 mod json;
 
 mod jq;

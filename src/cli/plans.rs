@@ -62,7 +62,7 @@ impl StackFlags {
         session: &mut Session,
     ) -> Result<Vec<Result<Input>>> {
         let ChosenPlans { mut inputs, mut unread, warnings, failed } =
-            choose_plans(arguments, plan_use);
+            choose_plans(arguments, plan_use, session.threads);
         session.failed_plannings.extend(failed);
         warnings.into_iter().for_each(|warning| session.warn_of_unread(warning));
         if self.stack_name.is_some() && inputs.len() > 1 {

@@ -8,8 +8,8 @@ use clap::{Args, FromArgMatches, Parser};
 
 use super::generate::Generated;
 use super::session::{Answer, Session};
-use crate::engine;
 use crate::error::{Code, Result};
+use crate::parallel;
 use crate::saved::withheld_words;
 
 /// The flags that name a file to read, which no output may replace.
@@ -48,7 +48,7 @@ pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answe
         Ok(parsed) => parsed,
         Err(error) => return print_usage(&error),
     };
-    let threads = engine::threads(common.threads.map_or(0, NonZeroUsize::get));
+    let threads = parallel::threads(common.threads.map_or(0, NonZeroUsize::get));
 
     let mut session = Session::new(command.get_name(), threads, common.quiet);
     let named = INPUT_FLAGS.iter().filter_map(|flag| matches.try_get_many::<PathBuf>(flag).ok()?);

@@ -4,11 +4,11 @@ use std::sync::{Arc, Weak};
 
 use super::batch::{Batch, BatchStep, Position};
 use super::format::{DocumentReader, Event, Feed, Origin, Part};
-use super::parallel::Queue;
 use super::replay::Recording;
 use crate::error::{Error, Result};
 use crate::input::{Input, LocalFile, StackNames, holds_none};
 use crate::json::{Piece, Splitter};
+use crate::parallel::Queue;
 use crate::saved::{Archive, SavedPlan};
 
 /// Enough work to be worth handing over, and little enough to stay in a core's cache.

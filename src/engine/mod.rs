@@ -9,14 +9,11 @@ mod documents;
 mod feeder;
 mod format;
 mod gathering;
-mod parallel;
 mod replay;
 mod spares;
-mod worker;
 
 pub use format::{DocumentReader, Entry, Event, Feed, Origin, Part};
 pub use gathering::{Gathering, Ticket};
-pub use parallel::{map_chunks, threads};
 pub use replay::{Replay, SharedReplay};
 pub use spares::Spares;
 
@@ -24,6 +21,7 @@ use foldhash::HashMap;
 
 use crate::error::Result;
 use crate::input::Input;
+use crate::parallel;
 use batch::{Batch, Outcomes};
 use feeder::Feeder;
 

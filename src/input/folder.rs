@@ -18,6 +18,10 @@ use super::unread::{PlanTree, is_named_like_a_plan};
 use super::url::{is_url, redact};
 use super::walk::{Listed, Walker};
 use crate::error::{Code, Error, Result, usage};
+use crate::parallel::map_chunks;
+
+/// To open this many files and read their start takes longer than to start a thread.
+const FILES_PER_JOB: usize = 64;
 
 /// The inputs that one argument of a plan tool names.
 #[derive(Default)]
@@ -87,7 +91,7 @@ impl PlanFile {
 }
 
 /// One listing for each argument. No arguments means stdin.
-pub fn list_plans(arguments: &[PathBuf]) -> Vec<PlanListing> {
+pub fn list_plans(arguments: &[PathBuf], threads: usize) -> Vec<PlanListing> {
     let lone = |input| PlanListing { others: vec![input], ..PlanListing::default() };
     if arguments.is_empty() {
         return vec![lone(Ok(Input::file(Path::new("-"))))];
@@ -104,18 +108,24 @@ pub fn list_plans(arguments: &[PathBuf]) -> Vec<PlanListing> {
         }
         _ if !path.is_dir() => lone(Ok(Input::file(path))),
         _ if walker.has_seen(path) => PlanListing::default(),
-        _ => list_directory(&mut walker, path),
+        _ => list_directory(&mut walker, path, threads),
     };
     arguments.iter().map(list).collect()
 }
 
-fn list_directory(walker: &mut Walker, root: &Path) -> PlanListing {
+fn list_directory(walker: &mut Walker, root: &Path, threads: usize) -> PlanListing {
     let enters = |name: &OsStr| {
         !name.as_encoded_bytes().starts_with(b".") || name == CACHE || name == GENERATED_UNITS
     };
     let (listed, mut errors) = partition(walker.files(root, enters, |_| true));
     let folders = walker.take_folders();
-    let identified = Vec::from_iter(listed.into_iter().map(|file| (identify(&file, root), file)));
+    let mut contents = Vec::with_capacity(listed.len());
+    let identify_all = |files: &[Listed]| Vec::from_iter(files.iter().map(|it| identify(it, root)));
+    errors.extend(
+        map_chunks(threads, &listed, FILES_PER_JOB, identify_all, |more| contents.extend(more))
+            .err(),
+    );
+    let identified = Vec::from_iter(contents.into_iter().zip(listed));
     let is_plan =
         |contents: &Contents| matches!(contents, Contents::SavedPlan | Contents::JsonPlan);
     let plans = identified.iter().filter(|(contents, _)| is_plan(contents));

@@ -43,8 +43,8 @@ pub struct ChosenPlans {
     pub failed: Vec<FailedPlanning>,
 }
 
-pub fn choose_plans(arguments: &[PathBuf], plan_use: PlanUse<'_>) -> ChosenPlans {
-    let (mut chosen, mut listings) = (ChosenPlans::default(), list_plans(arguments));
+pub fn choose_plans(arguments: &[PathBuf], plan_use: PlanUse<'_>, threads: usize) -> ChosenPlans {
+    let (mut chosen, mut listings) = (ChosenPlans::default(), list_plans(arguments, threads));
     let mut plans = Vec::new();
     for (argument, listing) in listings.iter_mut().enumerate() {
         plans.extend(listing.files.drain(..).map(|file| FoundPlan::new(file, argument)));

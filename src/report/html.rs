@@ -19,9 +19,9 @@ use super::stacks::worst_first;
 use super::text::{Text, Tone, counted};
 use super::why::why;
 use super::wording::{explanation, module_identity};
-use crate::engine::map_chunks;
 use crate::error::Result;
 use crate::json::{push_list, push_string};
+use crate::parallel::map_chunks;
 use crate::row::{Action, Attribute, Cell, Masked};
 
 const PAGE: &str = include_str!("page/report.html");

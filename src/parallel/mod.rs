@@ -5,6 +5,8 @@
 //! flight is bounded in number and in bytes. Jobs start in the order of their submission, so one may
 //! wait for an earlier one.
 
+mod worker;
+
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -14,7 +16,6 @@ use std::thread;
 
 use rayon::{Scope, ThreadBuilder, ThreadPoolBuilder};
 
-use super::worker;
 use crate::error::{Code, Error, Result};
 
 /// This many waiting jobs keep a worker busy while the caller does a job of its own.
