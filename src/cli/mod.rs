@@ -33,5 +33,5 @@ pub use reports::ReportFlags;
 pub use repository::RepositoryFlags;
 pub use session::{Answer, Session};
 pub use sources::SourceFlags;
-pub use start::main;
+pub use start::{exit_status, main};
 pub use verdict::Verdict;

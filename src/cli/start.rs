@@ -1,5 +1,6 @@
 //! Runs a tool: parses its flags, and turns how it ended into an exit status.
 
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -33,6 +34,18 @@ struct CommonFlags {
 
 /// The whole of a binary's `main`.
 pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answer>) -> ExitCode {
+    exit(exit_status(run))
+}
+
+/// Ends the process without its exit handlers. The allocator's would hand back its memory piece by
+/// piece, which takes a few percent of the time of a saved plan.
+fn exit(status: u8) -> ! {
+    _ = io::stdout().flush();
+    signal_hook::low_level::exit(status.into())
+}
+
+/// Runs a tool on the process's arguments.
+pub fn exit_status<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answer>) -> u8 {
     let command = Flags::command().version(env!("CARGO_PKG_VERSION"));
     let mut command = CommonFlags::augment_args(command).max_term_width(100);
     let matches = match command.try_get_matches_from_mut(std::env::args_os()) {
@@ -40,7 +53,7 @@ pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answe
         Err(error) => return print_usage(&error),
     };
     if let Some(generated) = matches.get_one::<Generated>("generate") {
-        return ExitCode::from(if generated.print(command).is_ok() { 0 } else { 2 });
+        return if generated.print(command).is_ok() { 0 } else { 2 };
     }
     let parsed = CommonFlags::from_arg_matches(&matches)
         .and_then(|common| Ok((common, Flags::from_arg_matches(&matches)?)));
@@ -67,11 +80,11 @@ pub fn main<Flags: Parser>(run: impl FnOnce(Flags, &mut Session) -> Result<Answe
         }
         Answer::Yes
     });
-    ExitCode::from(if session.has_failed() { 2 } else { u8::from(answer == Answer::No) })
+    if session.has_failed() { 2 } else { u8::from(answer == Answer::No) }
 }
 
 /// Prints the help, or a mistake in the flags. It does not exit, since tfapply-status must still read its input.
-fn print_usage(error: &clap::Error) -> ExitCode {
+fn print_usage(error: &clap::Error) -> u8 {
     _ = error.print();
-    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+    if error.use_stderr() { 2 } else { 0 }
 }

@@ -88,5 +88,6 @@ fn run(flags: Flags, session: &mut Session, pipe: &mut LogPipe) -> Result<Answer
 /// Runs the tool on the process's arguments.
 pub fn main() -> ExitCode {
     let mut pipe = LogPipe::of_stdin();
-    cli::main(|flags, session| run(flags, session, &mut pipe))
+    // The rest of the log is read as `pipe` is dropped, so the process must not end before that.
+    cli::exit_status(|flags, session| run(flags, session, &mut pipe)).into()
 }
