@@ -17,8 +17,10 @@ pub struct Document<'a> {
     pub(super) source: &'a str,
     /// The address of the copy that was parsed. Each string lies there at its offset in `source`.
     pub(super) copy: usize,
-    /// The offset of each token in `source`.
+    /// The offset in `source` of each number, and perhaps of the other tokens.
     pub(super) tokens: &'a [u32],
+    /// Whether the keys of every object are known to be in order.
+    pub(super) is_sorted: bool,
     /// Each number's node and place in `source`, found when the first one is asked for.
     pub(super) parsed_numbers: OnceCell<Vec<(usize, Range<usize>)>>,
     /// In a document that was built, the node and the text of each number that is no integer.

@@ -5,6 +5,7 @@ mod bytes;
 mod compact;
 mod document;
 mod extent;
+mod in_place;
 mod number;
 mod owned_builder;
 mod parse;

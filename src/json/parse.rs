@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use simd_json::{Buffers, ErrorType, INPUT_PADDING, Node, Tape};
 
 use super::document::Document;
-use super::extent;
 use super::number::Number;
+use super::{extent, in_place};
 use crate::error::{Code, Error, Result};
 
 /// How deep one value may nest. Everything that walks a value recurses, and relies on this.
@@ -23,12 +23,19 @@ pub struct Parser {
     nodes: Vec<Node<'static>>,
     /// The copy for a second attempt.
     tamed: Vec<u8>,
+    numbers: Vec<u32>,
 }
 
 impl Default for Parser {
     fn default() -> Parser {
         let buffers = Buffers::with_max_depth(0, MAX_DEPTH + ENVELOPE);
-        Parser { copy: Vec::new(), buffers, nodes: Vec::new(), tamed: Vec::new() }
+        Parser {
+            copy: Vec::new(),
+            buffers,
+            nodes: Vec::new(),
+            tamed: Vec::new(),
+            numbers: Vec::new(),
+        }
     }
 }
 
@@ -48,24 +55,29 @@ impl Parser {
     }
 
     pub fn parse_text<'a>(&'a mut self, text: &'a str) -> Result<Document<'a>> {
-        let Parser { copy, buffers, nodes, tamed } = self;
-        let mut tape = Tape(std::mem::take(nodes)).reset();
-        let source = text.as_bytes();
-        let (length, copy) = (source.len(), padded(source, copy));
-        let mut address = copy.as_ptr().addr();
-        if simd_json::fill_tape_padded(copy, length, buffers, &mut tape).is_err() {
-            let tamed = padded(source, tamed);
-            address = tamed.as_ptr().addr();
-            tame_numbers(source, tamed);
-            simd_json::fill_tape_padded(tamed, length, buffers, &mut tape)
-                .map_err(|error| explain(&error))?;
+        let Parser { copy, buffers, nodes, tamed, numbers } = self;
+        let (mut tape, source) = (Tape(std::mem::take(nodes)).reset(), text.as_bytes());
+        numbers.clear();
+        let is_sorted = in_place::fill_tape(text, &mut tape.0, numbers).is_some();
+        let (mut address, mut tokens) = (text.as_ptr().addr(), numbers.as_slice());
+        if !is_sorted {
+            let (length, copy) = (source.len(), padded(source, copy));
+            address = copy.as_ptr().addr();
+            if simd_json::fill_tape_padded(copy, length, buffers, &mut tape).is_err() {
+                let tamed = padded(source, tamed);
+                address = tamed.as_ptr().addr();
+                tame_numbers(source, tamed);
+                simd_json::fill_tape_padded(tamed, length, buffers, &mut tape)
+                    .map_err(|error| explain(&error))?;
+            }
+            tokens = buffers.structural_indexes();
         }
-        let tokens = buffers.structural_indexes();
         Ok(Document {
             nodes: tape.0,
             source: text,
             copy: address,
             tokens,
+            is_sorted,
             parsed_numbers: Default::default(),
             built_numbers: Vec::new(),
             built_integers: Default::default(),

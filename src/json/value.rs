@@ -184,6 +184,12 @@ impl<'a> Value<'a> {
         self.tape.iter().any(|node| matches!(node, Node::Static(StaticNode::Bool(true))))
     }
 
+    /// Whether this value or any below it is an array of several elements.
+    #[inline]
+    pub fn holds_a_long_array(self) -> bool {
+        self.tape.iter().any(|node| matches!(node, Node::Array { len: 2.., .. }))
+    }
+
     /// This value, and every value and key below it.
     #[inline]
     pub fn descendants(self) -> impl Iterator<Item = Value<'a>> {
@@ -222,7 +228,8 @@ impl<'a> Value<'a> {
     }
 
     pub fn get(self, key: &str) -> Option<Value<'a>> {
-        self.written_members().filter(|(name, _)| *name == key).last().map(|(_, value)| value)
+        let mut named = self.written_members().filter(|(name, _)| *name == key);
+        if self.document.is_sorted { named.next() } else { named.last() }.map(|(_, value)| value)
     }
 
     /// Several members, in one pass. One that is `null` counts as missing.
@@ -256,7 +263,7 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub fn members(self) -> Members<'a> {
         let mut members = Members { written: self.written_members(), sorted: None };
-        if self.width() > 1 && !is_in_order(members.written.0.rest) {
+        if !self.document.is_sorted && self.width() > 1 && !is_in_order(members.written.0.rest) {
             members.sorted = Some(self.sorted_members());
             members.turn();
         }
