@@ -1,7 +1,7 @@
 //! Finds where a value of any type ends, without reading it.
 
 use super::bytes::{next_escaped, skip_space};
-use super::scan::Scanner;
+use super::scan::{Scanner, closing_quote};
 
 /// A value whose first byte has been seen. The rest may be fed in pieces.
 pub enum Extent {
@@ -42,7 +42,10 @@ fn string_end(escaped: &mut bool, bytes: &[u8]) -> Option<usize> {
         position += distance;
         match bytes[position] {
             b'"' => return Some(position + 1),
-            b'\\' => position += 2,
+            b'\\' => match closing_quote(&bytes[position..]) {
+                Ok(distance) => return Some(position + distance + 1),
+                Err(passed) => position += passed.max(2),
+            },
             _ => position += 1,
         }
     }
@@ -53,13 +56,24 @@ fn string_end(escaped: &mut bool, bytes: &[u8]) -> Option<usize> {
 /// The length of the value that `bytes` starts with, if it is all there.
 #[inline]
 pub fn length(bytes: &[u8]) -> Option<usize> {
+    inlined_length(bytes)
+}
+
+/// [`length`] for a loop over many short values.
+#[inline(always)]
+pub(super) fn inlined_length(bytes: &[u8]) -> Option<usize> {
     match bytes {
-        [b'"', rest @ ..] => return Some(1 + string_end(&mut false, rest)?),
-        [b'{', b'}', ..] | [b'[', b']', ..] => return Some(2),
-        [b'n', b'u', b'l', b'l', b',', ..] | [b't', b'r', b'u', b'e', b',', ..] => return Some(4),
-        [b'f', b'a', b'l', b's', b'e', b',', ..] => return Some(5),
-        _ => {}
+        [b'"', rest @ ..] => Some(1 + string_end(&mut false, rest)?),
+        [b'{', b'}', ..] | [b'[', b']', ..] => Some(2),
+        [b'n', b'u', b'l', b'l', b',', ..] | [b't', b'r', b'u', b'e', b',', ..] => Some(4),
+        [b'f', b'a', b'l', b's', b'e', b',', ..] => Some(5),
+        [b'{' | b'[', rest @ ..] => Some(1 + { Scanner::OPENED }.find_end(rest)?),
+        _ => other_length(bytes),
     }
+}
+
+#[inline(never)]
+fn other_length(bytes: &[u8]) -> Option<usize> {
     let (&first, rest) = bytes.split_first()?;
     Some(1 + Extent::after(first)?.find_end(rest)?)
 }

@@ -132,6 +132,25 @@ fn needing_escapes_plain(bytes: &[u8; 16]) -> u32 {
         .fold(0, |bits, byte| bits << 1 | u32::from(matches!(byte, ..0x20 | b'"' | b'\\')))
 }
 
+/// Where a string ends, if that is within the whole blocks of `bytes`, or else how many bytes have been
+/// passed. This is for the rest of a string with many escapes, such as a policy, and must not start inside one.
+#[inline(never)]
+pub fn closing_quote(bytes: &[u8]) -> Result<usize, usize> {
+    let (blocks, mut carry) = (bytes.as_chunks::<BLOCK>().0, 0);
+    for (number, block) in blocks.iter().enumerate() {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has SSE2.
+        let Classes { quotes, backslashes, .. } = unsafe { x86::classify_in_string(block) };
+        #[cfg(not(target_arch = "x86_64"))]
+        let Classes { quotes, backslashes, .. } = classify_words(block);
+        let quotes = quotes & !escaped_bytes(backslashes, &mut carry);
+        if quotes != 0 {
+            return Ok(number * BLOCK + quotes.trailing_zeros() as usize);
+        }
+    }
+    Err(blocks.len() * BLOCK + carry as usize)
+}
+
 /// Whether all 16 bytes are ASCII letters, digits, `_` or `-`.
 #[inline(always)]
 pub fn are_of_word(bytes: &[u8; 16]) -> bool {
@@ -263,6 +282,25 @@ mod x86 {
             .cast_unsigned()
     }
 
+    /// Only the quotes and the backslashes.
+    #[inline]
+    #[target_feature(enable = "sse2")]
+    pub fn classify_in_string(block: &[u8; BLOCK]) -> Classes {
+        let mut classes = Classes::default();
+        for (number, bytes) in block.as_chunks::<16>().0.iter().enumerate() {
+            // SAFETY: the load covers the 16 bytes exactly, and needs no alignment.
+            let bytes = unsafe { _mm_loadu_si128(bytes.as_ptr().cast()) };
+            let equal = |byte: u8| {
+                let bits =
+                    _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte.cast_signed())));
+                u64::from(bits.cast_unsigned()) << (16 * number)
+            };
+            classes.quotes |= equal(b'"');
+            classes.backslashes |= equal(b'\\');
+        }
+        classes
+    }
+
     #[inline]
     #[target_feature(enable = "sse2")]
     pub fn are_of_word(bytes: &[u8; 16]) -> bool {
@@ -391,6 +429,21 @@ mod tests {
             assert_eq!(are_of_word(&bytes), are_of_word_plain(&bytes), "{byte}");
         }
         assert!(are_of_word(b"azAZ09_-azAZ09_-") && !are_of_word(b"azAZ09_-azAZ09_."));
+    }
+
+    #[test]
+    fn a_string_ends_at_its_first_quote_that_is_not_escaped() {
+        for (before, backslashes) in (0..130).flat_map(|before| (0..4).map(move |it| (before, it)))
+        {
+            let mut bytes = [vec![b'a'; before], vec![b'\\'; backslashes], vec![b'"'; 2]].concat();
+            bytes.resize(3 * BLOCK, b'a');
+            let end = before + backslashes + backslashes % 2;
+            assert_eq!(closing_quote(&bytes), Ok(end));
+            // An escape that the first block cuts in two is passed whole.
+            let is_cut = (before..before + backslashes).step_by(2).any(|it| it == BLOCK - 1);
+            let expected = if end < BLOCK { Ok(end) } else { Err(BLOCK + usize::from(is_cut)) };
+            assert_eq!(closing_quote(&bytes[..2 * BLOCK - 1]), expected);
+        }
     }
 
     #[test]

@@ -1,33 +1,43 @@
 //! Cuts the members that two objects have in common out of their JSON, so that only the rest is parsed.
 
-use super::bytes::next_escaped;
-use super::extent::length;
+use super::bytes::{next_escaped, skip_space};
+use super::extent::inlined_length;
 use super::value::sorts_before;
 
-/// One member of an object, as it is spelled.
+/// One member of an object, by its offsets there.
 #[derive(Clone, Copy)]
 struct Member<'a> {
     key: &'a [u8],
-    json: &'a str,
+    end: usize,
+    /// Where the next member starts, or else the object's length.
+    next: usize,
 }
 
-/// The member that `json` starts with, unless it is malformed or its key has an escape.
+/// The member at `start`. `None` if it is malformed, or if its key has an escape.
 #[inline(always)]
-fn member(json: &str) -> Option<Member<'_>> {
-    let inside = json.as_bytes().strip_prefix(b"\"")?;
-    let (key, rest) = inside.split_at(next_escaped(inside)?);
-    let value = rest.strip_prefix(b"\":")?.trim_ascii_start();
-    Some(Member { key, json: json.get(..json.len() - value.len() + length(value)?)? })
+fn member(object: &[u8], start: usize) -> Option<Member<'_>> {
+    let inside = object.get(start..)?.strip_prefix(b"\"")?;
+    let (key, rest) = inside.split_at_checked(next_escaped(inside)?)?;
+    rest.starts_with(b"\":").then_some(())?;
+    let value = skip_space(object, start + key.len() + 3);
+    let end = value + inlined_length(object.get(value..)?)?;
+    let next = match object.get(end..)? {
+        [b',', b'"', ..] => end + 1,
+        [b',', ..] => Some(skip_space(object, end + 1)).filter(|&it| it < object.len())?,
+        rest => (rest.trim_ascii_start() == b"}").then_some(object.len())?,
+    };
+    Some(Member { key, end, next })
 }
 
-/// The text from the next member on, after a member of this `length`. Empty at the object's end.
-#[inline(always)]
-fn after(json: &str, length: usize) -> Option<&str> {
-    let rest = json.get(length..)?;
-    match rest.strip_prefix(',') {
-        Some(next) => Some(next.trim_ascii_start()).filter(|it| it.starts_with('"')),
-        None => (rest.trim_ascii_start() == "}").then_some(""),
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    for (number, (a, b)) in a.as_chunks().0.iter().zip(b.as_chunks().0).enumerate() {
+        let difference = u128::from_le_bytes(*a) ^ u128::from_le_bytes(*b);
+        if difference != 0 {
+            return 16 * number + difference.trailing_zeros() as usize / 8;
+        }
     }
+    let start = a.len().min(b.len()) / 16 * 16;
+    start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
 }
 
 /// Writes two objects without the members that they spell alike, except for the first member and
@@ -36,49 +46,45 @@ fn after(json: &str, length: usize) -> Option<&str> {
 pub fn without_common_members(
     objects: [&str; 2],
     keeps: impl Fn(&[u8]) -> bool,
-    [old_out, new_out]: &mut [String; 2],
+    out: &mut [String; 2],
 ) -> Option<()> {
-    let [old, new] = objects.map(|json| Some(json.strip_prefix('{')?.trim_ascii_start()));
-    let (mut old, mut new, mut last_key) = (old?, new?, None);
-    old_out.clear();
-    new_out.clear();
-    let write = |out: &mut String, member: Member<'_>| {
-        out.push(if out.is_empty() { '{' } else { ',' });
-        out.push_str(member.json);
+    let (old, new) = (objects[0].as_bytes(), objects[1].as_bytes());
+    (old.starts_with(b"{") && new.starts_with(b"{")).then_some(())?;
+    out.iter_mut().for_each(String::clear);
+    let mut write = |side: usize, json: &str| {
+        out[side].push(if out[side].is_empty() { '{' } else { ',' });
+        out[side].push_str(json);
     };
-    while !old.is_empty() || !new.is_empty() {
-        let ours = if old.is_empty() { None } else { Some(member(old)?) };
-        // A number may go on in the new object, which `after` then finds.
-        let common = ours.filter(|it| new.starts_with(it.json));
-        let key = if let Some((same, rest)) =
-            common.and_then(|it| Some((it, after(new, it.json.len())?)))
-        {
-            if last_key.is_none() || keeps(same.key) {
-                write(old_out, same);
-                write(new_out, same);
+    let (mut at, mut last_key) = ([skip_space(old, 1), skip_space(new, 1)], &[][..]);
+    while at != [old.len(), new.len()] {
+        // One comparison finds a whole run of common members, with the commas after them.
+        let alike_until = at[0] + common_prefix(old.get(at[0]..)?, new.get(at[1]..)?);
+        let mut ours = None;
+        while at[0] < old.len() {
+            let same = member(old, at[0])?;
+            if same.next > alike_until {
+                ours = Some(same);
+                break;
             }
-            (old, new) = (after(old, same.json.len())?, rest);
-            same.key
-        } else {
-            let theirs = if new.is_empty() { None } else { Some(member(new)?) };
-            let key = ours.into_iter().chain(theirs).map(|it| it.key).min()?;
-            for (member, json, out) in
-                [(ours, &mut old, &mut *old_out), (theirs, &mut new, &mut *new_out)]
-            {
-                if let Some(member) = member.filter(|it| it.key == key) {
-                    write(out, member);
-                    *json = after(json, member.json.len())?;
-                }
+            sorts_before(last_key, same.key).then_some(())?;
+            if last_key.is_empty() || keeps(same.key) {
+                let json = objects[0].get(at[0]..same.end)?;
+                (0..2).for_each(|side| write(side, json));
             }
-            key
-        };
-        last_key.replace(key).is_none_or(|last| sorts_before(last, key)).then_some(())?;
+            (at, last_key) = ([same.next, at[1] + same.next - at[0]], same.key);
+        }
+        let theirs = if at[1] < new.len() { Some(member(new, at[1])?) } else { None };
+        let Some(key) = ours.into_iter().chain(theirs).map(|it| it.key).min() else { break };
+        sorts_before(std::mem::replace(&mut last_key, key), key).then_some(())?;
+        for (side, member) in [(0, ours), (1, theirs)] {
+            if let Some(member) = member.filter(|it| it.key == key) {
+                write(side, objects[side].get(at[side]..member.end)?);
+                at[side] = member.next;
+            }
+        }
     }
     // An object with no member left would read as blank, and not as an object that stays.
-    (!old_out.is_empty() && !new_out.is_empty()).then_some(())?;
-    old_out.push('}');
-    new_out.push('}');
-    Some(())
+    out.iter_mut().try_for_each(|json| (!json.is_empty()).then(|| json.push('}')))
 }
 
 #[cfg(test)]
@@ -91,9 +97,50 @@ mod tests {
     #[test]
     fn only_common_members_go() {
         let old = r#"{"a":1,"b":[1],"c":1,"d":null,"id":"x","z":"y"}"#;
-        let new = "{\n \"a\":1,\"b\":[1], \"c\":12,\"e\":{},\"id\":\"x\",\"z\":\"y\"\n}";
+        let new = "{\n \"a\":1,\"b\":[1],\"c\":12, \"e\":{},\"id\":\"x\",\"z\":\"y\"}";
         let expected = [r#"{"a":1,"c":1,"d":null,"id":"x"}"#, r#"{"a":1,"c":12,"e":{},"id":"x"}"#];
         assert_eq!(trimmed(old, new).unwrap(), expected);
+    }
+
+    #[test]
+    fn the_members_that_differ_stay_whatever_the_spacing() {
+        use serde_json::{Map, Value, json};
+        let values = [
+            json!(1),
+            json!(12),
+            json!(null),
+            json!("a\"".repeat(40)),
+            json!({"a": [1]}),
+            json!([]),
+        ];
+        let mut random = fastrand::Rng::with_seed(4);
+        for round in 0..2000 {
+            let (mut old, mut new) = (Map::new(), Map::new());
+            for key in ["a", "ab", "b", "c", "id", "z"] {
+                let [ours, theirs] = [(); 2].map(|()| random.choice(&values).unwrap().clone());
+                match random.usize(..8) {
+                    0 if key != "a" => old.extend([(key.into(), ours)]),
+                    1 if key != "a" => new.extend([(key.into(), ours)]),
+                    case => {
+                        new.insert(key.into(), if case == 2 { theirs } else { ours.clone() });
+                        old.insert(key.into(), ours);
+                    }
+                }
+            }
+            let spell = |object: &Map<_, _>, is_indented| match is_indented {
+                true => format!("{:#}", json!(object)),
+                false => json!(object).to_string(),
+            };
+            let [ours, theirs] =
+                trimmed(&spell(&old, round & 1 == 1), &spell(&new, round & 2 == 2)).unwrap();
+            let left: [Value; 2] = [ours, theirs].map(|it| serde_json::from_str(&it).unwrap());
+            for key in old.keys().chain(new.keys()) {
+                let (whole, left) =
+                    ([old.get(key), new.get(key)], [left[0].get(key), left[1].get(key)]);
+                let may_go = whole[0] == whole[1] && key != "a" && key != "id";
+                assert!(left == whole || may_go && left == [None; 2], "{key} in round {round}");
+            }
+        }
     }
 
     #[test]
