@@ -28,6 +28,7 @@ pub enum Shape {
 }
 
 impl Shape {
+    #[inline(always)]
     fn of(value: Option<Value<'_>>) -> Shape {
         match value {
             Some(value) if value.is_blank() => Shape::Vacant,
@@ -44,8 +45,9 @@ impl<'a> Sides<'a> {
         [self.before, self.after]
     }
 
+    #[inline(always)]
     pub(super) fn values(self) -> [Option<Value<'a>>; 2] {
-        self.both().map(|side| Some(side?.value))
+        [self.before.map(|it| it.value), self.after.map(|it| it.value)]
     }
 
     /// The sides at `key`, given what `before`, `after` and `unknown` hold there.
@@ -64,15 +66,17 @@ impl<'a> Sides<'a> {
             schema: self
                 .schema
                 .filter(|_| {
-                    [before, after].iter().all(|side| side.is_some_and(|it| it.width() > 0))
+                    [before, after].iter().all(|it| it.is_some_and(Value::holds_a_long_array))
                 })
                 .and_then(|object| object.member(key)),
         }
     }
 
     /// An unknown member is missing from `after`, so only the mask shows that its object is there.
+    #[inline]
     pub(super) fn shapes(self) -> [Shape; 2] {
-        let [before, after] = self.values().map(Shape::of);
+        let [before, after] = self.values();
+        let (before, after) = (Shape::of(before), Shape::of(after));
         [before, if after == Shape::Vacant { Shape::of(self.unknown) } else { after }]
     }
 

@@ -67,24 +67,17 @@ impl EmbeddedFormat {
                 && (text.contains('\\') || EmbeddedFormat::holds_base64(text))
     }
 
-    /// Whether any word of `text` may be base64. The search goes back from every eighth byte, and
-    /// most often meets a space or a quote before it has gone far enough for such a word.
+    /// Whether any word of `text` may be base64.
     pub fn holds_base64(text: &str) -> bool {
-        let (bytes, mut end) = (text.as_bytes(), MIN_BASE64);
-        let is_digit = |byte: &&u8| !NOT_BASE64.has(**byte);
-        while let Some(window) = bytes.get(end - MIN_BASE64..end) {
-            let start = end - window.iter().rev().take_while(is_digit).count();
-            if end - start < MIN_BASE64 {
-                end = start + MIN_BASE64;
-                continue;
-            }
-            end += bytes[end..].iter().take_while(is_digit).count();
+        let (bytes, mut end) = (text.as_bytes(), 0);
+        while let Some(start) = next_long_word(bytes, end) {
+            end = start + MIN_BASE64;
+            end += bytes[end..].iter().take_while(|&&byte| !NOT_BASE64.has(byte)).count();
             // The word may follow an escape such as `\n`, whose letter is no part of it.
             let start = start + usize::from(bytes[..start].ends_with(b"\\"));
             if EmbeddedFormat::Base64.may_hold(&text[start..end]) {
                 return true;
             }
-            end += MIN_BASE64;
         }
         false
     }
@@ -122,6 +115,20 @@ impl EmbeddedFormat {
     }
 }
 
+/// The first place from `start` on where [`MIN_BASE64`] digits follow each other. The search looks at
+/// that many bytes at once, and goes on after the last of them that is no digit.
+fn next_long_word(bytes: &[u8], mut start: usize) -> Option<usize> {
+    loop {
+        let window = bytes.get(start..)?.first_chunk::<MIN_BASE64>()?;
+        let others =
+            window.iter().fold(0_u32, |bits, &it| bits << 1 | u32::from(NOT_BASE64.has(it)));
+        if others == 0 {
+            return Some(start);
+        }
+        start += MIN_BASE64 - others.trailing_zeros() as usize;
+    }
+}
+
 /// Whether the text is of base64's alphabet, and its start decodes to text or to gzip.
 #[inline]
 fn starts_like_base64(text: &str) -> bool {
@@ -129,8 +136,15 @@ fn starts_like_base64(text: &str) -> bool {
     // From `g` to `v` the first digit gives a byte that only continues a character, which rules out most words.
     !(b'g'..=b'v').contains(&start[0])
         && may_start_text(start)
-        && !NOT_BASE64.meets(text.as_bytes())
-        && !text.trim_end_matches('=').contains('=')
+        && are_digits(text.trim_end_matches('=').as_bytes())
+}
+
+fn are_digits(bytes: &[u8]) -> bool {
+    // Without a branch for each byte, this is checked many bytes at a time.
+    let is_digit = |it: u8| {
+        ((it | 0x20).wrapping_sub(b'a') < 26) | (it.wrapping_sub(b'/') < 11) | (it == b'+')
+    };
+    bytes.chunks(64).all(|chunk| chunk.iter().fold(true, |all, &it| all & is_digit(it)))
 }
 
 /// Whether these digits may spell the start of text or of gzip. Nearly every word of a plan is asked
@@ -151,12 +165,15 @@ fn may_start_text(digits: &[u8; MIN_BASE64]) -> bool {
         values[b'=' as usize] = 0;
         values
     };
-    let values = digits.map(|digit| VALUES[usize::from(digit)]);
-    if u64::from_le_bytes(values) & u64::from_le_bytes([NO_DIGIT; 8]) != 0 {
+    let (mut all, mut any) = (0_u64, 0);
+    for &digit in digits {
+        let value = VALUES[usize::from(digit)];
+        (all, any) = (all << 6 | u64::from(value), any | value);
+    }
+    if any & NO_DIGIT != 0 {
         return false;
     }
-    let [_, _, bytes @ ..] =
-        values.iter().fold(0_u64, |all, &it| all << 6 | u64::from(it)).to_be_bytes();
+    let [_, _, bytes @ ..] = all.to_be_bytes();
     // The top two bits of a byte are 0b10 if it continues a character, and 0b11 if it starts a longer one.
     let bits =
         u64::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3], bytes[4], bytes[5], 0, 0]);

@@ -243,8 +243,11 @@ impl Envelope {
         else {
             return Ok(None);
         };
-        Ok(Some(unquoted(json).ok_or_else(|| invalid_entry().at(offset))?)
-            .filter(|text| !text.is_empty()))
+        match unquoted(json) {
+            Some(text) if text.is_empty() => Ok(None),
+            None => Err(invalid_entry().at(offset)),
+            text => Ok(text),
+        }
     }
 
     /// A member's string, unless it is written with escapes.

@@ -68,12 +68,13 @@ impl JsonEntry<'_> {
     ) -> Result<T> {
         check_width(self.json.as_bytes())?;
         let [others @ .., old_parser, new_parser] = &mut **parsers;
-        let mut documents: [Option<Document<'_>>; PARSED.len()] = Default::default();
+        let mut documents: [Option<Document<'_>>; PARSED.len()] = [const { None }; _];
         for (slot, parser) in others.iter_mut().enumerate() {
-            if let Some((json, offset)) = self.envelope.json(self.json, PARSED[slot])
+            if self.envelope.has(PARSED[slot])
                 && !(self.lacks_secrets && MARKS.contains(&PARSED[slot]))
                 && (PARSED[slot] != Member::BeforeIdentity
                     || reading.needs.identities && self.destroys_or_imports())
+                && let Some((json, offset)) = self.envelope.json(self.json, PARSED[slot])
                 && (slot >= MASKS || holds_true(json.as_bytes()))
             {
                 documents[slot] = Some(parser.parse_text(json).map_err(|error| error.at(offset))?);
@@ -124,9 +125,10 @@ impl JsonEntry<'_> {
         }
         let has = |member| self.envelope.has(member);
         // In a row, the schema only adds marks and tells whether an old list has been reordered.
+        let has_list = |side| members.get(side).is_some_and(Value::holds_a_long_array);
         let needs_schema = !lacks_signs
             || extent != Extent::Differences
-            || has(Member::Before) && has(Member::After);
+            || has_list(Member::Before) && has_list(Member::After);
         let provider = if needs_schema { self.text(Member::Provider)? } else { None };
         let [mode, resource_type] = [self.text(Member::Mode)?, self.text(Member::Type)?];
         let names =

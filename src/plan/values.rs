@@ -96,11 +96,14 @@ impl<'a> ChangeValues<'a> {
         take: impl for<'m> FnOnce(Masker<'m>, ChangeValues<'m>) -> T,
     ) -> T {
         // A saved plan's entries got their schema's marks as they were decoded.
-        let schema = self.schema.filter(|_| origin.saved.is_none());
-        let added = self.sides.map(|side| schema?.add_marks(side.value?, side.mask));
+        let schema = self.schema.filter(|it| origin.saved.is_none() && it.holds_sensitive());
+        let added;
         let mut values: ChangeValues<'_> = self;
-        for (side, added) in values.sides.iter_mut().zip(&added) {
-            side.mask = added.as_ref().map(Document::root).or(side.mask);
+        if let Some(schema) = schema {
+            added = self.sides.map(|side| schema.add_marks(side.value?, side.mask));
+            for (side, added) in values.sides.iter_mut().zip(&added) {
+                side.mask = added.as_ref().map(Document::root).or(side.mask);
+            }
         }
         take(Masker::new(&reading.policy, values.subject, values.sides, values.has_marks), values)
     }

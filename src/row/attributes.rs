@@ -216,6 +216,7 @@ impl Sink for Attributes {
             digests,
         } = difference;
         self.push_entry(
+            #[inline(always)]
             |json| path.push_json(json),
             change,
             #[inline(always)]

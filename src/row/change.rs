@@ -176,8 +176,9 @@ impl<'a> Comparison<'a> {
                 trails.iter().map(|trail| trail.text().into_owned().into()).collect();
         }
         if change.is_object() {
-            change.known_as = known_as(masker)
-                .map(|value| value.map_or(Masked::NULL, |value| Masked::of(value).0));
+            for (field, value) in change.known_as.iter_mut().zip(&known_as(masker)) {
+                value.iter().for_each(|&value| *field = Masked::of(value).0);
+            }
         }
         Comparison { masker, unknown, replace, schema: None }
     }

@@ -65,10 +65,14 @@ impl Attributes {
     /// `position` starts at 0 and is kept from one name to the next.
     #[inline]
     pub fn get_next(&self, position: &mut usize, name: &str) -> Option<&AttributeSchema> {
-        if self.sorted.get(*position).is_none_or(|next| order(&next.name, name).is_ne()) {
-            *position = self.sorted.binary_search_by(|it| order(&it.name, name)).ok()?;
-        }
-        *position += 1;
+        // The next few may be of another version of the provider, which the value lacks.
+        let mut next = self.sorted.iter().skip(*position).take(4);
+        *position = 1 + match next
+            .position(|it| it.name.len() == name.len() && order(&it.name, name).is_eq())
+        {
+            Some(distance) => *position + distance,
+            None => self.sorted.binary_search_by(|it| order(&it.name, name)).ok()?,
+        };
         self.sorted.get(*position - 1)
     }
 

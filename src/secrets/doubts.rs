@@ -150,10 +150,9 @@ impl<'a> LeafSort<'a> {
         for (key, member) in value.written_members() {
             let member = marked.child(member);
             if cover > Cover::None || member.holds_marks() {
-                let is_sensitive =
-                    schema.and_then(|it| it.attribute(key)).is_some_and(|it| it.is_sensitive);
-                let above = if is_sensitive { Cover::Certain } else { cover };
-                self.below(member, key, schema.and_then(|it| it.member(key)), above);
+                let found = schema.and_then(|it| it.member_next(&mut 0, key));
+                let above = if matches!(found, Some((_, true))) { Cover::Certain } else { cover };
+                self.below(member, key, found.map(|(member_type, _)| member_type), above);
             }
         }
         for (index, element) in marked.elements().enumerate() {

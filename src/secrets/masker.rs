@@ -32,6 +32,17 @@ pub struct Side<'a> {
     pub lacks_signs: bool,
 }
 
+impl Side<'_> {
+    /// Whether it is known to have no mark and no sign of a secret, as most sides are.
+    #[inline]
+    fn is_bare(&self) -> bool {
+        (self.lacks_signs || self.value.is_none())
+            && self.mask.is_none()
+            && self.paths.is_none()
+            && self.withheld.is_none()
+    }
+}
+
 /// Which side of a change.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ChangeSide {
@@ -88,7 +99,12 @@ impl<'a> Masker<'a> {
         sides: [Side<'a>; 2],
         marks_are_whole: bool,
     ) -> Masker<'a> {
-        let [mut before, mut after] = sides.map(|side| Marks::new(side.value));
+        let [mut before, mut after] = [Marks::new(sides[0].value), Marks::new(sides[1].value)];
+        if sides.iter().all(Side::is_bare)
+            && matches!(subject, Subject::Resource(name) if !policy.suspects(name))
+        {
+            return Masker::of_marks(policy, [before, after], [false; 2], Vec::new(), None, true);
+        }
         before.declare(sides[0].mask, &mut after);
         after.declare(sides[1].mask, &mut before);
         if after.marks_a_gap {
@@ -234,8 +250,9 @@ impl<'a> Masker<'a> {
     }
 
     /// The values before and after, with their marks.
+    #[inline]
     pub fn roots(&self) -> [Option<Marked<'_>>; 2] {
-        self.sides.each_ref().map(Marks::root)
+        [self.sides[0].root(), self.sides[1].root()]
     }
 
     /// What is left of the resource's budget for opening documents.

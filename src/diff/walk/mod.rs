@@ -222,13 +222,19 @@ impl<S: Sink> Walk<'_, S> {
             _ => Place::Entry,
         };
         let (listed, changes) = (self.sink.count(), self.tally.changes);
-        let is_plain = !sides.holds_marks()
+        let is_simple = !sides.holds_marks()
             && self.masker.policy.paths.is_empty()
             && sides.replace.is_none()
-            && !self.options.digests;
-        match (sides.before.filter(|side| side.value.width() > 0), sides.after) {
-            (None, Some(after)) if is_plain && inner != Place::Attribute => {
-                self.new_members(after, sides.unknown, inner)
+            && !self.options.digests
+            && !self.masker.policy.is_plain
+            && inner != Place::Attribute;
+        let has_members = |side: &Marked<'_>| side.value.width() > 0;
+        match (sides.before.filter(has_members), sides.after) {
+            (None, Some(after)) if is_simple => self.new_members(after, sides.unknown, inner),
+            (Some(before), after)
+                if is_simple && sides.unknown.is_none() && after.filter(has_members).is_none() =>
+            {
+                self.old_members(before, inner)
             }
             _ => self.members(sides, inner),
         }
@@ -276,7 +282,7 @@ impl<S: Sink> Walk<'_, S> {
                     Ordering::Greater => break,
                     Ordering::Equal => own_mask = Some(unknown),
                     Ordering::Less if unknown.is_true() => {
-                        self.new_leaf(key, Change::Unknown, Printable::UNKNOWN)
+                        self.leaf(key, Change::Unknown, [Printable::NULL, Printable::UNKNOWN])
                     }
                     Ordering::Less => {
                         self.enter(key, sides.member(key, [None, None, Some(unknown)]), place)
@@ -288,15 +294,32 @@ impl<S: Sink> Walk<'_, S> {
             if own_mask.is_none() && self.was_never_set(value, place) {
                 continue;
             } else if own_mask.is_none() && value.width() == 0 && !value.is_blank() {
-                self.new_leaf(key, Change::Added, self.masker.show(object.child(value)));
+                self.leaf(
+                    key,
+                    Change::Added,
+                    [Printable::NULL, self.masker.show(object.child(value))],
+                );
             } else {
                 self.enter(key, sides.member(key, [None, Some(value), own_mask]), place);
             }
         }
     }
 
+    /// Likewise for an object that has no new side, as in a delete.
+    #[inline(never)]
+    fn old_members(&mut self, object: Marked<'_>, place: Place) {
+        for (key, value) in object.value.members() {
+            let before = object.child(value);
+            if value.width() == 0 && !value.is_blank() {
+                self.leaf(key, Change::Removed, [self.masker.show(before), Printable::NULL]);
+            } else if !self.was_never_set(value, place) {
+                self.enter(key, Sides { before: Some(before), ..Sides::default() }, place);
+            }
+        }
+    }
+
     #[inline(always)]
-    fn new_leaf(&mut self, key: &str, change: Change, value: Printable<'_>) {
+    fn leaf(&mut self, key: &str, change: Change, values: [Printable<'_>; 2]) {
         let here = self.trail.place();
         let path = match self.trail.with_bare_key(key, self.masker) {
             Some(path) => path,
@@ -307,7 +330,7 @@ impl<S: Sink> Walk<'_, S> {
         };
         self.tally.changes += 1;
         let forces_replacement = self.document.is_some_and(|it| it.forces_replacement);
-        let (values, digests) = ([Printable::NULL, value], Default::default());
+        let digests = Default::default();
         self.sink.push(&Difference {
             path,
             change,
