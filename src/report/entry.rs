@@ -253,6 +253,9 @@ impl ReportEntry {
 
 /// Makes one entry of the attribute rows of each resource, wherever in the input they lie.
 pub fn merge(rows: Vec<ReportEntry>) -> Vec<ReportEntry> {
+    if rows.iter().all(|row| row.attribute_extras.is_empty() && row.extras.is_empty()) {
+        return rows;
+    }
     let mut entries: Vec<ReportEntry> = Vec::new();
     let mut places = HashMap::default();
     for mut row in rows {

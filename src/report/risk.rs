@@ -1,8 +1,6 @@
 //! Tells by its name what an attribute means to a reviewer, whichever provider it is from.
 
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use crate::json::Sieve;
 
 /// Parts of the names of what decides whether data outlives its resource.
 #[rustfmt::skip]
@@ -36,24 +34,27 @@ const TRAFFIC_KEYS: [&str; 13] = [
     "source_security_group_id", "referenced_security_group_id", "prefix_list_id", "prefix_list_ids",
 ];
 
-fn finder(parts: &[&str]) -> Option<AhoCorasick> {
-    // A report searches too few paths to repay the building of a DFA.
-    let kind = Some(AhoCorasickKind::ContiguousNFA);
-    AhoCorasick::builder().kind(kind).ascii_case_insensitive(true).build(parts).ok()
+/// Whether a path holds any of the `parts`, in any case.
+fn holds_any(path: &str, parts: &[&[&str]]) -> bool {
+    static SIEVE: Sieve = Sieve::of_texts(&[&DATA_LOSS, &EXPOSURE]);
+    SIEVE.any(path.as_bytes(), |place| {
+        let starts_here = |part: &&str| {
+            path.as_bytes()[place..]
+                .get(..part.len())
+                .is_some_and(|it| it.eq_ignore_ascii_case(part.as_bytes()))
+        };
+        parts.iter().any(|parts| parts.iter().any(starts_here))
+    })
 }
 
 pub fn bears_on_data_loss(path: &str) -> bool {
-    static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| finder(&DATA_LOSS));
-    FINDER.as_ref().is_some_and(|finder| finder.is_match(path))
+    holds_any(path, &[&DATA_LOSS])
 }
 
 /// Whether an attribute bears on exposure or on data loss, and so is never folded away.
 pub fn bears_on_risk(path: &str) -> bool {
-    static FINDER: LazyLock<Option<AhoCorasick>> =
-        LazyLock::new(|| finder(&[&EXPOSURE[..], &DATA_LOSS].concat()));
-    let (key, is_named) =
-        (last_key(path), FINDER.as_ref().is_some_and(|finder| finder.is_match(path)));
-    (is_named || EXPOSURE_KEYS.contains(&key))
+    let key = last_key(path);
+    (holds_any(path, &[&EXPOSURE, &DATA_LOSS]) || EXPOSURE_KEYS.contains(&key))
         && !path.starts_with("tags")
         && !key.starts_with("public_key")
         && !key.ends_with("association_id")
@@ -89,6 +90,22 @@ pub fn words_among<'a>(path: &'a str, words: &'a [&str]) -> impl Iterator<Item =
 
 /// The last name in a path, without the index that follows it.
 fn last_key(path: &str) -> &str {
-    let step = path.rsplit('.').next().unwrap_or(path);
-    step.split('[').next().unwrap_or(step)
+    let step = &path[path.bytes().rposition(|it| it == b'.').map_or(0, |dot| dot + 1)..];
+    &step[..step.bytes().position(|it| it == b'[').unwrap_or(step.len())]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_part_is_found_anywhere_in_a_path_and_in_any_case() {
+        for part in DATA_LOSS.into_iter().chain(EXPOSURE) {
+            for lead in 0..70 {
+                let path = format!("{}{}", "x".repeat(lead), part.to_uppercase());
+                assert!(bears_on_risk(&path) && !bears_on_risk(&path[..path.len() - 1]), "{path}");
+                assert_eq!(bears_on_data_loss(&path), DATA_LOSS.contains(&part), "{path}");
+            }
+        }
+    }
 }

@@ -184,7 +184,7 @@ pub fn quoted(tone: Tone, text: &str) -> Text {
 
 /// At most so many characters, and an ellipsis for the middle: an ID tells most at its end.
 pub fn clip(text: &str, most: usize) -> String {
-    match text.chars().count().saturating_sub(most) {
+    match if text.len() <= most { 0 } else { text.chars().count().saturating_sub(most) } {
         0 => text.to_owned(),
         over => {
             let (start, end) = (text.chars().take(most / 2), text.chars().skip(most / 2 + over));

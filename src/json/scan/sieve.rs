@@ -34,6 +34,20 @@ impl Sieve {
         sieve
     }
 
+    /// Like [`Sieve::new`], for words that are dealt out to the groups in turn.
+    pub const fn of_texts(mut lists: &[&[&str]]) -> Sieve {
+        let (mut sieve, mut group) = (Sieve::new([&[]; 8]), 1_u8);
+        while let [list, others @ ..] = lists {
+            let mut words = *list;
+            while let [word, rest @ ..] = words {
+                sieve.add(word.as_bytes(), group);
+                (words, group) = (rest, group.rotate_left(1));
+            }
+            lists = others;
+        }
+        sieve
+    }
+
     const fn add(&mut self, word: &[u8], group: u8) {
         let mut step = 0;
         while step < WIDTH * 256 {
