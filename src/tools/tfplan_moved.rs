@@ -1,5 +1,6 @@
 //! Finds the renames in a plan.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,6 +15,7 @@ use crate::compare::{
 };
 use crate::engine::Part;
 use crate::error::{Result, usage};
+use crate::parallel::map_chunks;
 use crate::plan::{Item, Needs, Notices, PlanReading, PlanUse};
 use crate::row::{RowKind, Summary};
 use crate::text::shell_word;
@@ -73,6 +75,8 @@ Examples:
   tfplan-moved --ignore description --fields stack,from,to plans/
   tfplan-moved --across-stacks --format hcl plans/";
 
+const RENAMES_PER_JOB: usize = 512;
+
 /// The changes read so far from the current plan.
 #[derive(Default)]
 struct PlanChanges {
@@ -110,13 +114,11 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     let inputs = flags.stacks.plans(&flags.plans, PlanUse::Code, session)?;
     let noise = flags.noise.read(session)?;
 
+    let writes_imports = is_hcl && flags.across_stacks;
+    let detail = if writes_imports { CandidateDetail::Imports } else { CandidateDetail::Moves };
     let work = |changes: &mut PlanChanges, item: Item<'_>| {
         if let Item::Planned(planned) = item {
-            changes.candidates.extend(RenameCandidate::of_plan(
-                &planned,
-                &noise,
-                CandidateDetail::Blocks,
-            )?);
+            changes.candidates.extend(RenameCandidate::of_plan(&planned, &noise, detail)?);
             changes.indexed.extend(IndexedChange::of(&planned));
             changes.listed.extend(is_hcl.then(|| ListedInstance::of(&planned.change)).flatten());
         }
@@ -124,7 +126,14 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
     };
     let (mut changes, mut pending) = (PlanChanges::default(), Pending::default());
     let (mut stacks, mut blocks) = (HashSet::default(), Vec::new());
+    // The process ends after the last plan, and to free that piece by piece would only delay it.
+    let mut written = ManuallyDrop::new(Pending::default());
     let mut write = |pending: Pending, session: &mut Session| {
+        if pending.plans.is_empty() {
+            return Ok(());
+        }
+        *written = pending;
+        let pending = &*written;
         // A stack that failed may have the very create that makes a pair ambiguous.
         let renames =
             Renames::among(&pending.candidates, flags.across_stacks && !session.has_failed());
@@ -142,7 +151,11 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
             let key = (summary.file.as_str(), summary.document);
             let [starting, arriving] =
                 [&starting, &arriving].map(|all| all.get(&key).map_or(&[][..], Vec::as_slice));
-            starting.iter().for_each(|&rename| warn_of_doubts(rename, is_hcl, session));
+            let doubts = |renames: &[Rename<'_>]| {
+                Vec::from_iter(renames.iter().flat_map(|&it| doubts(it, is_hcl)))
+            };
+            let warn = |warnings: Vec<String>| warnings.iter().for_each(|it| session.warn(it));
+            map_chunks(session.threads, starting, RENAMES_PER_JOB, doubts, warn)?;
             if is_hcl {
                 blocks.push((summary.stack.clone(), stack_blocks(plan, starting, arriving)?));
             } else {
@@ -168,7 +181,10 @@ fn run(flags: Flags, session: &mut Session) -> Result<Answer> {
             candidates.retain(|it| is_sound(&it.file, it.document));
             indexed.retain(|it| is_sound(&it.file, it.document));
             warn_of_plan(&summary, &shifts(&indexed), session);
-            pending.candidates.extend(candidates);
+            match pending.candidates.is_empty() {
+                true => pending.candidates = candidates,
+                false => pending.candidates.extend(candidates),
+            }
             let plan = StackPlan::new(listed, &summary.code);
             pending.plans.push((summary, plan));
             if flags.across_stacks { Ok(()) } else { write(std::mem::take(&mut pending), session) }
@@ -246,20 +262,16 @@ fn warn_of_unpaired(renames: &Renames<'_>, session: &Session) {
     }
 }
 
-fn warn_of_doubts(rename: Rename<'_>, is_hcl: bool, session: &Session) {
+fn doubts(rename: Rename<'_>, is_hcl: bool) -> impl Iterator<Item = String> {
     let Rename { from, to } = rename;
     let no_id = (is_hcl && rename.lacks_import_id()).then(|| {
         "its identity is missing or hidden, so the import block has a placeholder to fill in"
             .to_owned()
     });
-    for doubt in rename.doubts().into_iter().chain(no_id) {
-        session.warn(&format!(
-            "{}: check the move of {} to {}: {doubt}",
-            from.stack,
-            from.stored_address(),
-            name(to, &from.stack)
-        ));
-    }
+    rename.doubts().into_iter().chain(no_id).map(move |doubt| {
+        let (stack, old) = (&from.stack, from.stored_address());
+        format!("{stack}: check the move of {old} to {}: {doubt}", name(to, stack))
+    })
 }
 
 /// Runs the tool on the process's arguments.

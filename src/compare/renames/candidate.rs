@@ -3,10 +3,10 @@
 use super::import_target::ImportTarget;
 use super::imports::ObjectNames;
 use super::likeness::{Likeness, MERGED_TAGS, PathMask, TAGS};
+use super::text_list::TextList;
 use crate::compare::prune::without;
 use crate::error::Result;
-use crate::json::{Parser, Value, join};
-
+use crate::json::{Kind, Number, Parser, Value};
 use crate::plan::Planned;
 use crate::row::{Action, Resource, Source};
 use crate::secrets::Marked;
@@ -71,8 +71,10 @@ impl CandidateRole {
 pub enum CandidateDetail {
     /// Enough to find the pairs.
     Pairs,
-    /// Also enough to write their blocks, and to warn of doubtful pairs and near misses.
-    Blocks,
+    /// Also enough to write `moved` blocks, and to warn of doubtful pairs and near misses.
+    Moves,
+    /// Also enough to write the `import` block of a move to another stack.
+    Imports,
 }
 
 /// The facts that only blocks and warnings need.
@@ -80,14 +82,14 @@ pub enum CandidateDetail {
 pub(super) struct BlockFacts {
     /// The address in the state, if the plan only adds or drops the index 0 on its way to the delete.
     pub implied_from: Option<String>,
-    /// Empty for a create.
+    /// Empty for a create, and unless imports were asked for.
     pub target: ImportTarget,
     /// The address of its provider configuration, which only a saved plan has.
     pub provider: Option<String>,
     /// The attributes that hold a secret.
     pub hidden: Vec<String>,
-    /// The attributes of an old object that have a value, or those of a new one that will be null.
-    pub set_or_unset: Vec<String>,
+    /// The attributes of an old object that have a value, or those of a new one that will be null, in order.
+    pub set_or_unset: TextList,
     /// A generated value has `keepers` or a `prefix`, which tell it from others of its kind.
     pub has_keepers: bool,
 }
@@ -143,7 +145,7 @@ impl RenameCandidate {
         let (object, unknown) = pruned.as_ref().map_or((object, unknown), |(object, unknown)| {
             (object.root(), unknown.as_ref().map(|mask| mask.root()))
         });
-        let details = (detail == CandidateDetail::Blocks).then(|| {
+        let details = (detail != CandidateDetail::Pairs).then(|| {
             let from = change
                 .previous_address
                 .as_deref()
@@ -152,7 +154,7 @@ impl RenameCandidate {
                 provider: planned.provider_configuration().map(str::to_owned),
                 implied_from: from.map(str::to_owned),
                 set_or_unset: set_or_unset(object, unknown, is_new),
-                target: match is_new {
+                target: match is_new || detail != CandidateDetail::Imports {
                     true => ImportTarget::default(),
                     false => ImportTarget::of(resource_type, marked, planned.old_identity, masker),
                 },
@@ -233,19 +235,26 @@ impl BlockFacts {
     }
 }
 
-fn set_or_unset(object: Value<'_>, unknown: Option<Value<'_>>, is_new: bool) -> Vec<String> {
-    let is_listed = |&(key, [value, unknown]): &(&str, [Option<Value<'_>>; 2])| match value {
-        _ if TAGS.contains(&key) || MERGED_TAGS.contains(&key) => false,
-        Some(value) if is_new => value.is_null() && !unknown.is_some_and(Value::holds_true),
-        // Many providers store 0 or false for an argument that was never set.
-        Some(value) => {
-            value.is_true()
-                || value.width() > 0
-                || value
-                    .scalar_text_in(&mut itoa::Buffer::new())
-                    .is_some_and(|text| !matches!(text, "" | "0"))
-        }
-        None => false,
+fn set_or_unset(object: Value<'_>, unknown: Option<Value<'_>>, is_new: bool) -> TextList {
+    // Many providers store 0 or false for an argument that was never set.
+    let is_set = |value: Value<'_>| match value.kind() {
+        Kind::Null | Kind::Bool(false) | Kind::Number(Number::Integer(0)) => false,
+        Kind::String(text) | Kind::Number(Number::Text(text)) => !matches!(text, "" | "0"),
+        Kind::Array | Kind::Object => value.width() > 0,
+        Kind::Bool(true) | Kind::Number(Number::Integer(_)) => true,
     };
-    join([Some(object), unknown]).filter(is_listed).map(|(key, _)| key.to_owned()).collect()
+    let members = unknown.into_iter().flat_map(Value::members);
+    let unknown = Vec::from_iter(members.filter(|(_, mask)| mask.holds_true()).map(|it| it.0));
+    let mut keys = Vec::with_capacity(object.width());
+    for (key, value) in object.members() {
+        let is_listed = if is_new {
+            value.is_null() && unknown.binary_search(&key).is_err()
+        } else {
+            is_set(value)
+        };
+        keys.extend(
+            (is_listed && !TAGS.contains(&key) && !MERGED_TAGS.contains(&key)).then_some(key),
+        );
+    }
+    TextList::of(&keys)
 }

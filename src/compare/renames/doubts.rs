@@ -29,12 +29,13 @@ impl Rename<'_> {
         {
             doubts.push(format!("the provider configuration changes from {from} to {to}, which may be another account or region"));
         }
-        let unset = old.set_or_unset.iter().filter(|key| {
-            new.set_or_unset
-                .iter()
-                .any(|it| it == *key || it == "triggers_replace" && *key == "triggers")
-        });
-        let unset: Vec<&str> = unset.map(String::as_str).collect();
+        let nulls = Vec::from_iter(new.set_or_unset.iter());
+        let is_null = |key: &str| nulls.binary_search(&key).is_ok();
+        let unset = old
+            .set_or_unset
+            .iter()
+            .filter(|&key| is_null(key) || key == "triggers" && is_null("triggers_replace"));
+        let unset: Vec<&str> = unset.collect();
         if !unset.is_empty() {
             doubts.push(format!("the new resource does not set {}, so Terraform may still update or replace the object", first_few(&unset, 3)));
         }

@@ -3,6 +3,8 @@
 //! An import has read its object, so the two changes are matched by what names that object, and not
 //! by its settings as a rename is.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::likeness::{IDENTIFIERS, hash};
@@ -54,7 +56,12 @@ fn known_text(value: Value<'_>) -> Option<&str> {
     value.as_name().filter(|text| !Placeholder::is_in(text))
 }
 
-fn family(resource_type: &str) -> String {
+fn hash_in_any_case(text: &str) -> u64 {
+    let is_lower = text.bytes().all(|it| it.is_ascii() && !it.is_ascii_uppercase());
+    if is_lower { hash(text) } else { hash(text.to_lowercase()) }
+}
+
+fn family(resource_type: &str) -> Cow<'_, str> {
     let name = match resource_type.strip_suffix("_v1") {
         Some(name) if name.starts_with("kubernetes_") => name,
         _ => resource_type,
@@ -62,7 +69,7 @@ fn family(resource_type: &str) -> String {
     let mut renamed = SUCCESSORS
         .iter()
         .filter_map(|(start, other)| Some([*other, name.strip_prefix(start)?].concat()));
-    renamed.next().unwrap_or_else(|| name.to_owned())
+    renamed.next().map_or(name.into(), Cow::Owned)
 }
 
 impl ObjectNames {
@@ -94,7 +101,7 @@ impl ObjectNames {
         let scopes = scopes.chain([("uid", metadata.and_then(|it| it.get("uid")))]);
         let scopes = scopes.chain(CONTAINERS.into_iter().zip(object.pick(CONTAINERS)));
         let mut scopes: Vec<_> = scopes
-            .filter_map(|(key, value)| Some((key, hash(known_text(value?)?.to_lowercase()))))
+            .filter_map(|(key, value)| Some((key, hash_in_any_case(known_text(value?)?))))
             .collect();
         is_placed |= scopes
             .iter()

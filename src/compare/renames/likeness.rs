@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use foldhash::quality::RandomState;
 
-use crate::json::{Value, join};
+use super::text_list::TextList;
+use crate::json::{Kind, Value, join};
 use crate::secrets::{Masker, Placeholder, Trail};
 
 /// Terraform can move an object of the first of these types to the second, and its `triggers` become `triggers_replace`.
@@ -36,9 +37,10 @@ impl Reference {
             .iter()
             .find_map(|end| key.strip_suffix(end))
             .unwrap_or(key);
-        let is_word =
-            |part: &[u8]| matches!(part, [b'_', word @ .., b'_'] if word == noun.as_bytes());
-        let names_owner = resource_type.as_bytes().windows(noun.len() + 2).any(is_word);
+        let mut words = resource_type.bytes().enumerate().filter(|(_, it)| *it == b'_');
+        let names_owner = words.any(|(at, _)| {
+            resource_type[at + 1..].strip_prefix(noun).is_some_and(|rest| rest.starts_with('_'))
+        });
         Reference { key: hash(key), text: hash(text), names_owner }
     }
 }
@@ -64,10 +66,10 @@ pub struct Likeness {
 /// The attributes that the hashes of a new object belong to. A list counts as one attribute.
 #[derive(Default)]
 struct AttributePaths {
-    /// The masked paths, end to end.
-    text: String,
-    /// For each attribute: where its path ends, where its hashes end, and whether it is telling.
-    ends: Vec<(usize, usize, bool)>,
+    /// The masked paths.
+    texts: TextList,
+    /// For each attribute: where its hashes end, and whether it is telling.
+    ends: Vec<(u32, bool)>,
 }
 
 pub(super) struct AttributeHashes<'a> {
@@ -98,7 +100,15 @@ impl Likeness {
         let is_null_resource = resource_type == NULL_RESOURCE;
         let scope = hash(if is_null_resource { TERRAFORM_DATA } else { resource_type });
         let (mut likeness, mut trail) = (Likeness::default(), Trail::new(""));
-        values.hashes.reserve(object.width() + 8);
+        // To grow these lists step by step would take longer than to fill them.
+        let count = object.written_members().filter(|(_, it)| !(is_new && it.is_null())).count();
+        values.hashes.reserve_exact(count);
+        likeness.unknown.reserve_exact(unknown.map_or(0, Value::width));
+        likeness.strings.reserve_exact(if is_new { 0 } else { count / 3 });
+        if mask.is_some() {
+            let texts = TextList::with_capacity(count, 16 * count);
+            values.paths = AttributePaths { texts, ends: Vec::with_capacity(count) };
+        }
         for (key, [value, unknown]) in join([Some(object), unknown]) {
             let text = value.and_then(Value::as_str).filter(|text| !text.is_empty());
             if unknown.is_some_and(Value::is_true) || text == Some(Placeholder::Unknown.text()) {
@@ -108,6 +118,10 @@ impl Likeness {
                     true => likeness.identifiers.push(hash(text)),
                     false => likeness.strings.push(Reference::new(resource_type, key, text)),
                 }
+            }
+            // Most attributes of a new object are unset or unknown, and get no hash.
+            if is_new && value.is_none_or(Value::is_null) {
+                continue;
             }
             let is_tag = TAGS.contains(&key) || MERGED_TAGS.contains(&key);
             likeness.is_distinctive = likeness.is_distinctive
@@ -119,8 +133,6 @@ impl Likeness {
             match mask {
                 _ if MERGED_TAGS.contains(&key) => {}
                 _ if is_tag => tags.add(place, value, unknown, None),
-                // Most attributes of a new object are unset or unknown, and get no hash.
-                _ if is_new && value.is_none_or(Value::is_null) => {}
                 None => values.add(place, value, unknown, None),
                 Some(PathMask { masker, hidden }) => {
                     trail.back_to(0);
@@ -145,10 +157,10 @@ impl Likeness {
 
     /// Each attribute whose path was recorded. A map comes after its members, with the hash of its keys.
     pub(super) fn attributes(&self) -> impl Iterator<Item = AttributeHashes<'_>> {
-        let (mut path_start, mut hash_start) = (0, 0);
-        self.paths.ends.iter().map(move |&(path_end, hash_end, is_telling)| AttributeHashes {
-            path: &self.paths.text[std::mem::replace(&mut path_start, path_end)..path_end],
-            hashes: &self.values[std::mem::replace(&mut hash_start, hash_end)..hash_end],
+        let (mut start, ends) = (0, self.paths.texts.iter().zip(&self.paths.ends));
+        ends.map(move |(path, &(end, is_telling))| AttributeHashes {
+            path,
+            hashes: &self.values[std::mem::replace(&mut start, end as usize)..end as usize],
             is_telling,
         })
     }
@@ -156,9 +168,13 @@ impl Likeness {
 
 /// Whether a value holds a number or a string that is known. The keys of an object do not count.
 fn holds_text(value: Value<'_>) -> bool {
-    let mut children = value.written_members().map(|(_, member)| member).chain(value.elements());
-    let is_known = |text: &str| !text.is_empty() && text != Placeholder::Unknown.text();
-    value.scalar_text_in(&mut itoa::Buffer::new()).is_some_and(is_known) || children.any(holds_text)
+    match value.kind() {
+        Kind::Null | Kind::Bool(_) => false,
+        Kind::Number(_) => true,
+        Kind::String(text) => !text.is_empty() && text != Placeholder::Unknown.text(),
+        Kind::Array => value.elements().any(holds_text),
+        Kind::Object => value.written_members().any(|(_, member)| holds_text(member)),
+    }
 }
 
 pub fn hash(value: impl Hash) -> u64 {
@@ -178,10 +194,10 @@ struct HashWalk {
 impl HashWalk {
     /// Gives the hashes since the last attribute to the one at `trail`.
     fn end_attribute(&mut self, trail: &Trail) {
-        let start = self.paths.ends.last().map_or(0, |end| end.1);
+        let start = self.paths.ends.last().map_or(0, |end| end.0 as usize);
         if self.hashes.len() > start {
-            self.paths.text += &trail.text();
-            self.paths.ends.push((self.paths.text.len(), self.hashes.len(), self.telling > start));
+            self.paths.texts.push(&trail.text());
+            self.paths.ends.push((self.hashes.len() as u32, self.telling > start));
         }
     }
 
@@ -229,7 +245,7 @@ impl HashWalk {
             }
             self.hashes.push(hash((place, value.width(), "length")));
         } else {
-            self.hashes.push(hash((place, value.kind(), "value")));
+            self.hashes.push(hash((value.kind(), place)));
             if !reads(Placeholder::Sensitive) {
                 self.telling = self.hashes.len();
             }

@@ -62,12 +62,17 @@ fn matches(
     deletes.sort_unstable();
     let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();
     for &delete in deletes.iter().filter(|_| !creates.is_empty()) {
-        hashes(delete).for_each(|hash| holders.entry(hash).or_default().push(delete));
+        for hash in hashes(delete) {
+            let holding = holders.entry(hash).or_default();
+            holding.extend((holding.last() != Some(&delete)).then_some(delete));
+        }
     }
     // Each create as its hashes, the rarest first. One with a hash that no delete has is dropped.
     let by_rarity = |create: usize| {
-        let ranked = hashes(create).map(|hash| Some((holders.get(&hash)?.len(), hash)));
-        let mut ranked: Vec<(usize, u64)> = ranked.collect::<Option<_>>()?;
+        let mut ranked = Vec::with_capacity(hashes(create).size_hint().0);
+        for hash in hashes(create) {
+            ranked.push((holders.get(&hash)?.len(), hash));
+        }
         ranked.sort_unstable();
         Some((ranked, create))
     };
@@ -81,17 +86,23 @@ fn matches(
         let shared =
             levels.iter().zip(ranked).take_while(|((ours, _), (_, theirs))| ours == theirs).count();
         levels.truncate(shared);
-        for &(_, hash) in &ranked[shared..] {
-            let holding = &holders[&hash];
-            let left = levels.last().map_or(holding, |(_, left)| left).iter();
-            levels.push((
-                hash,
-                left.copied().filter(|delete| holding.binary_search(delete).is_ok()).collect(),
-            ));
+        // A hash that every delete has rules none out.
+        let rest = ranked.iter().enumerate().skip(shared);
+        let rest = rest.take_while(|&(rank, &(count, _))| rank == 0 || count < deletes.len());
+        let mut rest = rest.map(|(_, &(_, hash))| hash);
+        let holds = |delete: &usize, hash: u64| holders[&hash].binary_search(delete).is_ok();
+        // Once one delete is left, another level would save no later create any work.
+        while levels.last().is_none_or(|(_, left)| left.len() > 1)
+            && let Some(hash) = rest.next()
+        {
+            let left = levels.last().map_or(&holders[&hash], |(_, left)| left).iter();
+            levels.push((hash, left.copied().filter(|delete| holds(delete, hash)).collect()));
         }
-        if let Some((_, deletes)) = levels.last().filter(|(_, deletes)| !deletes.is_empty()) {
+        if let Some((_, deletes @ [first, ..])) = levels.last().map(|(it, left)| (it, &left[..]))
+            && rest.all(|hash| holds(first, hash))
+        {
             found.push(Lookalikes {
-                deletes: deletes.clone(),
+                deletes: deletes.to_vec(),
                 creates: alike.iter().map(|&(_, create)| create).collect(),
             });
         }

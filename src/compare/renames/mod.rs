@@ -14,6 +14,7 @@ mod shifts;
 mod stack_blocks;
 mod stack_plan;
 mod syntax;
+mod text_list;
 
 pub use candidate::{CandidateDetail, RenameCandidate};
 pub use likeness::IDENTIFIERS;

@@ -16,6 +16,7 @@ type Owners<'a> = HashMap<(&'a str, u64, u64), Vec<usize>>;
 /// Each pair is the places of a delete and a create among the `candidates`.
 pub fn drop_orphans(candidates: &[RenameCandidate], pairs: &mut Vec<[usize; 2]>) {
     let mut owners = Owners::default();
+    owners.reserve(2 * pairs.len());
     for (place, it) in candidates.iter().enumerate().filter(|_| !pairs.is_empty()) {
         for &text in &it.likeness.identifiers {
             owners.entry((&it.file, it.document, text)).or_default().push(place);

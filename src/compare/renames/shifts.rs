@@ -57,17 +57,18 @@ impl IndexedChange {
         let sides =
             [before.map(|it| it.value), after.map(|it| it.value), planned.comparison.unknown];
         for (key, [was, will_be, unknown]) in join(sides) {
-            let [old_hash, new_hash] = [was, will_be]
-                .map(|value| Some(attribute_hash(key, value.filter(|it| !it.is_blank())?)));
+            let hash = |value: Option<Value<'_>>| {
+                Some(attribute_hash(key, value.filter(|it| !it.is_blank())?))
+            };
+            let (old_hash, new_hash) = (hash(was), hash(will_be));
             old.extend(old_hash);
+            if new_hash.is_none() || new_hash == old_hash {
+                continue;
+            }
             // A new instance's tags often hold its index.
             let is_tag = MERGED_TAGS.contains(&key)
                 || change.action == Action::Create && TAGS.contains(&key);
-            if new_hash.is_none()
-                || new_hash == old_hash
-                || is_tag
-                || unknown.is_some_and(Value::holds_true)
-            {
+            if is_tag || unknown.is_some_and(Value::holds_true) {
                 continue;
             }
             new.extend(new_hash);
@@ -141,6 +142,10 @@ impl Shift<'_> {
 
 /// One shift for each resource or module, however many resources the module has.
 pub fn shifts(changes: &[IndexedChange]) -> Vec<Shift<'_>> {
+    // In every shift some instance stays, and gets another's values.
+    if !changes.iter().any(|it| matches!(it.action, Action::Update | Action::Replace)) {
+        return Vec::new();
+    }
     let mut resources: BTreeMap<_, Vec<&IndexedChange>> = BTreeMap::new();
     for change in changes {
         if let Some(index) = last_count_index(&change.address) {
