@@ -3,6 +3,7 @@
 //! A file is read again from disk, so its size does not matter. A pipe or a download is held in
 //! memory, and so is a document too small to be worth opening its file again.
 
+use std::cell::Cell;
 use std::fmt;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -68,7 +69,17 @@ impl Replay {
 
     /// Gives `read` a splitter at the document's start.
     pub fn split<T>(&self, read: impl FnOnce(&mut Splitter<'_>) -> Result<T>) -> Result<T> {
-        let result = read(&mut Splitter::starting_at(self.open()?, self.start));
+        self.split_from(self.start, read)
+    }
+
+    /// Gives `read` a splitter at an offset in the document's input.
+    pub fn split_from<T>(
+        &self,
+        position: u64,
+        read: impl FnOnce(&mut Splitter<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let result =
+            read(&mut Splitter::starting_at(ReplayReader { position, ..self.open()? }, position));
         self.check().and(result)
     }
 
@@ -119,13 +130,15 @@ impl SharedReplay {
         })
     }
 
-    pub fn is_file(&self) -> bool {
-        matches!(self, SharedReplay::File(_))
+    /// A file stays open until its entries have been read. To count it as this many bytes keeps few open at once.
+    pub fn weight(&self) -> usize {
+        if let SharedReplay::File(_) = self { 32 << 10 } else { 0 }
     }
 
-    /// Reads a part of the document into `buffer`.
-    pub fn read<'b>(&self, range: Range<u64>, buffer: &'b mut Vec<u8>) -> Result<&'b [u8]> {
-        let length = (range.end - range.start) as usize;
+    /// Gives `take` a part of the document.
+    pub fn read<T>(&self, range: Range<u64>, take: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        thread_local!(static SPARE: Cell<Vec<u8>> = Cell::default());
+        let (mut buffer, length) = (SPARE.take(), (range.end - range.start) as usize);
         let start = (range.start % ALIGNMENT as u64) as usize;
         buffer.resize(buffer.len().max(start + length), 0);
         let part = &mut buffer[start..][..length];
@@ -135,7 +148,9 @@ impl SharedReplay {
             }
             SharedReplay::File(file) => file.read_exact_at(part, range.start),
         }?;
-        Ok(part)
+        let result = take(part);
+        SPARE.set(buffer);
+        result
     }
 }
 

@@ -18,6 +18,22 @@ pub trait Vetting {
     fn allows_number(&self, text: &str) -> bool;
 }
 
+struct Anything;
+
+impl Vetting for Anything {
+    fn allows_key(&self, _: &str, _: &[u8]) -> bool {
+        true
+    }
+
+    fn allows_string(&self, _: &str, _: bool) -> bool {
+        true
+    }
+
+    fn allows_number(&self, _: &str) -> bool {
+        true
+    }
+}
+
 /// Values as [`push_value`](super::push_value) writes them, end to end.
 #[derive(Default)]
 pub struct Compacted {
@@ -38,10 +54,16 @@ impl Compacted {
         &self.bytes[..self.length]
     }
 
-    /// Adds the object that `json` starts with, and gives its length there. `None` if it is malformed,
+    /// The length of the value that `json` starts with, if it could be added. It is not.
+    pub fn check(&mut self, json: &str) -> Option<usize> {
+        let (kept, length) = (self.length, self.push(json, &Anything));
+        self.length = kept;
+        length
+    }
+
+    /// Adds the value that `json` starts with, and gives its length there. `None` if it is malformed,
     /// if its keys have escapes or are out of order, or if `vetting` refuses any of it.
-    pub fn push_object(&mut self, json: &str, vetting: &impl Vetting) -> Option<usize> {
-        json.starts_with('{').then_some(())?;
+    pub fn push(&mut self, json: &str, vetting: &impl Vetting) -> Option<usize> {
         let mut copy =
             Compaction { json, out: &mut self.bytes, unescaped: &mut self.unescaped, vetting };
         let end = copy.value(Cursor { read: 0, written: self.length }, 0)?;
@@ -222,7 +244,7 @@ mod tests {
     fn compacted(json: &str) -> Option<String> {
         let mut out = Compacted::default();
         out.reset(json.len());
-        let length = out.push_object(json, &NoSeven)?;
+        let length = out.push(json, &NoSeven)?;
         json[length..].trim().is_empty().then(|| str::from_utf8(out.as_bytes()).unwrap().to_owned())
     }
 

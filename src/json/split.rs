@@ -3,6 +3,7 @@
 //! It holds one buffer, which grows past its usual size only to fit a value that is cut out.
 
 use std::io::{ErrorKind, Read};
+use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
@@ -15,7 +16,8 @@ const FIRST_BUFFER: usize = 16 << 10;
 /// Large enough to make system calls rare, small enough to be scanned while still in the cache.
 const USUAL_BUFFER: usize = 128 << 10;
 /// Enough elements to make the cost of a job negligible, and few enough to share a list among threads.
-const RUN: usize = 32 << 10;
+/// Two such runs fill a batch.
+const RUN: usize = 60 << 10;
 /// The kernel copies a third faster if a byte has the same place in a cache line in the buffer as in its file.
 pub const ALIGNMENT: usize = 64;
 const MAX_PIECE: usize = 512 << 20;
@@ -37,6 +39,11 @@ pub struct OwnedPiece {
 impl Piece<'_> {
     /// For a job whose entry is not stored as JSON.
     pub const NONE: Piece<'static> = Piece { bytes: &[], offset: 0 };
+
+    /// Where it lies in the stream.
+    pub fn range(self) -> Range<u64> {
+        self.offset..self.offset + self.bytes.len() as u64
+    }
 
     pub fn keep(self) -> OwnedPiece {
         OwnedPiece { bytes: self.bytes.to_vec(), offset: self.offset }
@@ -86,14 +93,23 @@ impl Drop for Splitter<'_> {
 
 impl<'r> Splitter<'r> {
     pub fn new(source: impl Read + 'r) -> Splitter<'r> {
-        Splitter::starting_at(source, 0)
-    }
-
-    /// A splitter for the part of a stream that starts at the offset `base`.
-    pub fn starting_at(source: impl Read + 'r, base: u64) -> Splitter<'r> {
         let (source, buffer) =
             (Box::new(source), SPARE.take().unwrap_or_else(|| vec![0; FIRST_BUFFER]));
-        Splitter { source, buffer, start: 0, end: 0, base, exhausted: false, recorded: None }
+        Splitter { source, buffer, start: 0, end: 0, base: 0, exhausted: false, recorded: None }
+    }
+
+    /// A splitter for the part of a stream that starts at `offset`.
+    pub fn starting_at(source: impl Read + 'r, offset: u64) -> Splitter<'r> {
+        let mut splitter = Splitter::new(std::io::empty());
+        splitter.jump(offset, source);
+        splitter
+    }
+
+    /// Goes on at a later `offset` of the stream, from which `rest` reads. That ends any recording.
+    pub fn jump(&mut self, offset: u64, rest: impl Read + 'r) {
+        let start = (offset % ALIGNMENT as u64) as usize;
+        (self.source, self.exhausted, self.recorded) = (Box::new(rest), false, None);
+        (self.start, self.end, self.base) = (start, start, offset - start as u64);
     }
 
     /// Keeps a copy of all that is consumed from here on, unless that comes to more than `limit` bytes.
@@ -241,15 +257,6 @@ impl<'r> Splitter<'r> {
         Ok(self.measure(limit)?.map(|length| self.consume(length)))
     }
 
-    /// Cuts out the coming value, whose `length` is known from an earlier pass.
-    pub fn take_known(&mut self, length: usize) -> Result<Piece<'_>> {
-        self.peek_inside()?;
-        while self.end - self.start < length {
-            self.fill_inside()?;
-        }
-        Ok(self.consume(length))
-    }
-
     /// Reads a small value; `what` describes it for the error if it is something else.
     pub fn read<T: DeserializeOwned>(&mut self, what: &str) -> Result<T> {
         let piece = self.take()?;
@@ -310,6 +317,7 @@ impl<'r> Splitter<'r> {
         if self.accept(punctuation)? { Ok(()) } else { Err(expected(what, self.offset())) }
     }
 
+    #[inline(always)]
     fn extent(&mut self) -> Result<Extent> {
         Extent::after(self.peek_inside()?).ok_or_else(|| expected("a value", self.offset()))
     }

@@ -23,12 +23,13 @@ use crate::row::{
     Action, ChangeCauses, Comparison, Counts, Effect, Identity, InstanceKey, ResourceChange,
     RowCode, Source,
 };
-use crate::secrets::{KnownSecrets, Masker};
+use crate::secrets::{KnownSecrets, Masker, Shown};
 
 /// A change with its real values. Its attributes are compared only if somebody asks for them.
 pub struct Planned<'a> {
     pub origin: &'a Origin,
-    pub change: ResourceChange<'a>,
+    /// Boxed, since it is large and is handed on many times.
+    pub change: Box<ResourceChange<'a>>,
     pub values: ChangeValues<'a>,
     pub comparison: Comparison<'a>,
     /// The digest of what it is imported from, or of what an action is invoked with, if digests were asked for.
@@ -147,10 +148,15 @@ impl<'r> ChangeReader<'r> {
         counts: &mut Counts,
         take: impl FnOnce(Planned<'_>) -> Result<()>,
     ) -> Result<u64> {
-        let Some((values, members)) = ChangeValues::of_entry(&self.entry.kind, value, self.reading)
+        let Some((mut values, members)) =
+            ChangeValues::of_entry(&self.entry.kind, value, self.reading)
         else {
             return Ok(0);
         };
+        if let (EntryForm::Saved(entry), Some(plan)) = (&self.entry.form, self.plan) {
+            let is_cleared = self.reading.shown == Shown::Values && plan.has_cleared(entry);
+            values.sides.iter_mut().for_each(|side| side.lacks_signs = is_cleared);
+        }
         let actions = (actions.iter().copied().map(Cow::Borrowed).collect(), Effect::of(actions));
         let index = members.get(Member::Index).and_then(InstanceKey::of);
         let text = |member| Ok(members.text(member).map(Cow::Borrowed));
@@ -172,7 +178,7 @@ impl<'r> ChangeReader<'r> {
         counts: &mut Counts,
         take: impl FnOnce(Planned<'_>) -> Result<()>,
     ) -> Result<()> {
-        let (envelope, text) = (&entry.envelope, |member| entry.text(member));
+        let (envelope, text) = (entry.envelope, |member| entry.text(member));
         let index = match envelope.json(entry.json, Member::Index) {
             Some((index, _)) if index.starts_with('"') => {
                 Some(InstanceKey::Key(text(Member::Index)?.unwrap_or_default()))
@@ -194,7 +200,7 @@ impl<'r> ChangeReader<'r> {
 
     fn give(
         &self,
-        change: ResourceChange<'_>,
+        change: Box<ResourceChange<'_>>,
         mut values: ChangeValues<'_>,
         members: &EntryMembers<'_>,
         storage: Storage,
@@ -261,7 +267,7 @@ impl<'r> ChangeReader<'r> {
         index: Option<InstanceKey<'a>>,
         (actions, effect): (ActionList, Effect),
         importing: bool,
-    ) -> Result<ResourceChange<'a>>
+    ) -> Result<Box<ResourceChange<'a>>>
     where
         'r: 'a,
     {
@@ -285,7 +291,7 @@ impl<'r> ChangeReader<'r> {
             identify_action(&mut identity);
         }
         let source = if let EntryKind::Change(source) = kind { *source } else { Source::Plan };
-        let mut change = ResourceChange::new(identity, source, effect.action);
+        let mut change = Box::new(ResourceChange::new(identity, source, effect.action));
         (change.actions, change.replace_order, change.importing) =
             (actions, effect.order, importing);
         change.stack = Some(Cow::Borrowed(&origin.stack.name));

@@ -19,7 +19,7 @@ impl<'a> Planned<'a> {
     /// Where the change and its attributes stand in the code, if any of it is left.
     pub fn find_code(&self) -> Option<RowCode<'a>> {
         let PlanCode::Read(configuration) = self.code else { return None };
-        let ResourceChange { identity, action, reason, source, .. } = &self.change;
+        let ResourceChange { identity, action, reason, source, .. } = &*self.change;
         let is_gone = *source != Source::Drift && matches!(action, Action::Delete | Action::Forget);
         let change = configuration.change_code(&identity.address, is_gone, reason.as_deref())?;
         Some(RowCode { change, sides: self.values.sides.map(|side| side.value) })

@@ -225,7 +225,7 @@ impl EchoOwners {
                 StoredChanges::Saved(plan) => {
                     let reading = PlanReading::default();
                     for entry in plan.entries(EntryList::Changes) {
-                        if plan.address(entry).is_some_and(|it| types.contains(&it.resource_type)) {
+                        if plan.kind_of(entry).is_some_and(|(_, name)| types.contains(&name)) {
                             add(plan
                                 .decode(entry, reading.hints(), |it, _| Ok(parsed(it)))
                                 .unwrap_or_default());

@@ -11,6 +11,7 @@ use super::json_values::Extent;
 use super::prior_state;
 use super::reading::PlanReading;
 use super::shared_marks::SharedMarks;
+use super::usual_change::unpack_all;
 use super::values::ChangeValues;
 use crate::config::PlanCode;
 use crate::engine::Origin;
@@ -39,7 +40,7 @@ impl PartInspection<'_> {
     ) -> Result<()> {
         match (part, self.origin.saved.as_deref()) {
             (PlanPart::Json(kind, envelopes), _) => kind.level().map_or(Ok(()), |level| {
-                each_entry(kind, level, json, envelopes, |entry| {
+                each_entry(kind, level, json, &unpack_all(envelopes), |entry| {
                     seen(entry, self.json_entry(entry, inspector)?)
                 })
             }),
@@ -97,7 +98,9 @@ impl PartInspection<'_> {
             if let Some((values, members)) = ChangeValues::of_entry(&kind, value, self.reading) {
                 let names = [Member::Address, Member::Deposed]
                     .map(|it| members.text(it).unwrap_or_default());
-                self.values(&kind, names, values, inspector);
+                if !self.values(&kind, names, values, inspector) {
+                    inspector.suspect(entry.offset());
+                }
             }
             Ok(())
         })

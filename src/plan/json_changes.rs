@@ -23,9 +23,6 @@ use crate::secrets::Search;
 /// would otherwise grow with it.
 const MAX_NOTES: usize = 32 << 10;
 
-/// A file stays open until its changes have been read. To count it as this many bytes keeps few open at once.
-const OPEN_FILE_WEIGHT: usize = 32 << 10;
-
 /// Plan JSON that has been gone through once.
 pub struct ScannedJson {
     facts: JsonPlan,
@@ -64,11 +61,10 @@ pub fn first_pass<F: TakesPlanJobs>(
             }
             Some(kind) => {
                 notes.take_if(|notes| notes.len() >= MAX_NOTES);
-                let range = json.offset..json.offset + json.bytes.len() as u64;
                 if let Some(notes) = &mut notes {
                     notes.push(Arc::new(NotedRun::new(
                         kind.clone(),
-                        range,
+                        json.range(),
                         notes.last().map(|it| &**it),
                     )));
                     // A report counts the unchanged objects of each module, so it needs every entry.
@@ -170,7 +166,7 @@ impl ScannedJson {
             feed.push(job, Piece { bytes: &[], offset: run.range.start })?;
             feed.weigh(run.size())?;
         }
-        feed.weigh(if replay.is_file() { OPEN_FILE_WEIGHT } else { 0 })
+        feed.weigh(replay.weight())
     }
 
     fn feed_all<F: TakesPlanJobs>(

@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 use super::entry::EntryKind;
 use super::envelope::{ActionList, EntryLevel, Envelope, Member, lacks};
 use super::reading::PlanReading;
-use super::usual_change::{PackedEnvelope, UsualChange};
+use super::usual_change::UsualChange;
 use crate::error::{Error, Result};
 use crate::json::{check_utf8, invalid_entry};
 use crate::row::{Effect, Source};
@@ -21,33 +21,42 @@ pub(super) const MARKS: [Member; 4] =
 pub struct JsonEntry<'a> {
     pub kind: &'a EntryKind,
     pub json: &'a str,
-    pub envelope: Envelope,
+    pub envelope: &'a Envelope,
     /// Where it lies in its run.
     pub range: Range<usize>,
     /// Whether it is already known to have no secret of its own.
     pub lacks_secrets: bool,
 }
 
-/// Gives `take` each entry of a run, in which commas part them. `known` are the first ones' envelopes.
+/// Gives `take` each entry of a run, in which commas part them. `known` are the first ones' envelopes and lengths.
 pub fn each_entry(
     kind: &EntryKind,
     level: EntryLevel,
     run: &[u8],
-    known: &[PackedEnvelope],
+    known: &[(Envelope, usize)],
     mut take: impl FnMut(&mut JsonEntry<'_>) -> Result<()>,
 ) -> Result<()> {
     let (mut rest, mut known) = (run, known.iter());
+    // One check of the whole run is quicker than one of each entry, but does not tell which is at fault.
+    let text = simdutf8::basic::from_utf8(run).unwrap_or_default();
     while !rest.is_empty() {
         let start = run.len() - rest.len();
         let at_start = |error: Error| error.at(start as u64);
         let usual = || matches!(level, EntryLevel::Resource).then(|| UsualChange::read(rest))?;
-        let (envelope, length) = match known.next().map(PackedEnvelope::unpack).or_else(usual) {
-            Some(found) => found,
-            None => Envelope::read(rest, level).map_err(at_start)?,
+        let found;
+        let &(ref envelope, length) = match known.next() {
+            Some(known) => known,
+            None => {
+                found =
+                    usual().map_or_else(|| Envelope::read(rest, level), Ok).map_err(at_start)?;
+                &found
+            }
         };
         let (bytes, after) =
             rest.split_at_checked(length).ok_or_else(|| at_start(invalid_entry()))?;
-        let (json, range) = (check_utf8(bytes).map_err(at_start)?, start..start + length);
+        let range = start..start + length;
+        let json =
+            text.get(range.clone()).map_or_else(|| check_utf8(bytes), Ok).map_err(at_start)?;
         take(&mut JsonEntry { kind, json, envelope, range, lacks_secrets: false })
             .map_err(at_start)?;
         rest = after.strip_prefix(b",").unwrap_or(after).trim_ascii_start();
@@ -130,19 +139,16 @@ impl<'a> JsonEntry<'a> {
             true => self.envelope.plain_text(self.json, member).filter(|it| !it.is_empty()),
             false => Some(missing),
         };
-        let (true, Some(provider), Some(mode), Some(resource_type)) = (
-            self.is_resource(),
-            text(Member::Provider, ""),
-            text(Member::Mode, "managed"),
-            text(Member::Type, ""),
-        ) else {
+        let (true, Some(mode), Some(resource_type)) =
+            (self.is_resource(), text(Member::Mode, "managed"), text(Member::Type, ""))
+        else {
             return true;
         };
         let sees_signs =
             |side| self.envelope.has(side) && policy.sees_signs(self.member_bytes(side));
         MARKS.iter().any(|&mask| holds_true(self.member_bytes(mask)))
             || policy.suspects(resource_type)
-            || schemas.holds_sensitive(provider, mode, resource_type)
+            || schemas.may_hold_sensitive(mode, resource_type)
             || sees_signs(Member::After)
             || !self.has_equal([Member::Before, Member::After]) && sees_signs(Member::Before)
     }

@@ -1,13 +1,12 @@
 //! The first pass's notes on a run of changes in plan JSON, so that the second pass reads only the changes that give rows.
 
-use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::entry::EntryKind;
 use super::json_entry::{JsonEntry, each_entry};
-use super::usual_change::PackedEnvelope;
+use super::usual_change::{RunEnvelopes, unpack_all};
 use crate::engine::SharedReplay;
 use crate::error::Result;
 
@@ -30,10 +29,7 @@ pub struct NotedRun {
 #[derive(Default)]
 pub struct RowEntries {
     spans: Vec<RowSpan>,
-    /// The envelopes of the first of them.
-    envelopes: Vec<PackedEnvelope>,
-    /// Whether an entry has been left without its envelope, which would put later ones out of step.
-    has_gap: bool,
+    envelopes: RunEnvelopes,
     /// Whether the last entry gave a row.
     is_open: bool,
 }
@@ -57,9 +53,7 @@ impl RowEntries {
             }
             _ => self.spans.push(RowSpan { range, count: 1, lacks_secrets }),
         }
-        let packed =
-            (!self.has_gap).then(|| PackedEnvelope::new(&entry.envelope, entry.json.len()));
-        self.has_gap = packed.flatten().map(|it| self.envelopes.push(it)).is_none();
+        self.envelopes.add(entry.envelope, entry.json.len());
     }
 }
 
@@ -71,12 +65,11 @@ impl NotedRun {
     }
 
     pub fn set_rows(&self, mut rows: RowEntries) {
-        if self.kept.fetch_add(rows.envelopes.len(), Ordering::Relaxed) >= MAX_ENVELOPES {
-            rows.envelopes.clear();
-        }
-        rows.spans.shrink_to_fit();
+        let envelopes = &mut rows.envelopes.packed;
+        let has_room = self.kept.fetch_add(envelopes.len(), Ordering::Relaxed) < MAX_ENVELOPES;
         // A copy has no spare room, while a list that shrinks may keep it.
-        rows.envelopes = rows.envelopes.clone();
+        *envelopes = if has_room { envelopes.clone() } else { Vec::new() };
+        rows.spans.shrink_to_fit();
         _ = self.rows.set(rows);
     }
 
@@ -90,44 +83,29 @@ impl NotedRun {
     pub fn read(
         &self,
         replay: &SharedReplay,
-        take: impl FnMut(&mut JsonEntry<'_>) -> Result<()>,
-    ) -> Result<()> {
-        thread_local!(static SPARE: Cell<Vec<u8>> = Cell::default());
-        let mut buffer = SPARE.take();
-        let result = self.read_with(replay, &mut buffer, take);
-        SPARE.set(buffer);
-        result
-    }
-
-    fn read_with(
-        &self,
-        replay: &SharedReplay,
-        buffer: &mut Vec<u8>,
         mut take: impl FnMut(&mut JsonEntry<'_>) -> Result<()>,
     ) -> Result<()> {
         let Some(level) = self.kind.level() else { return Ok(()) };
         let Some(rows) = self.rows.get() else {
-            return each_entry(
-                &self.kind,
-                level,
-                replay.read(self.range.clone(), buffer)?,
-                &[],
-                take,
-            );
+            let take_all = |run: &[u8]| each_entry(&self.kind, level, run, &[], take);
+            return replay.read(self.range.clone(), take_all);
         };
-        let (mut envelopes, start) = (rows.envelopes.as_slice(), self.range.start);
+        let (unpacked, start) = (unpack_all(&rows.envelopes.packed), self.range.start);
+        let mut envelopes = unpacked.as_slice();
         for near in rows.spans.chunk_by(|a, b| b.range.start - a.range.end < NEAR) {
             let (first, end) = (near[0].range.start, near[near.len() - 1].range.end);
-            let bytes = replay.read(start + u64::from(first)..start + u64::from(end), buffer)?;
-            for &RowSpan { ref range, count, lacks_secrets } in near {
-                let json = &bytes[(range.start - first) as usize..(range.end - first) as usize];
-                each_entry(&self.kind, level, json, envelopes, |entry| {
-                    entry.lacks_secrets = lacks_secrets;
-                    take(entry)
-                })
-                .map_err(|error| error.at(range.start.into()))?;
-                envelopes = envelopes.get(count as usize..).unwrap_or_default();
-            }
+            replay.read(start + u64::from(first)..start + u64::from(end), |bytes| {
+                for &RowSpan { ref range, count, lacks_secrets } in near {
+                    let json = &bytes[(range.start - first) as usize..(range.end - first) as usize];
+                    each_entry(&self.kind, level, json, envelopes, |entry| {
+                        entry.lacks_secrets = lacks_secrets;
+                        take(entry)
+                    })
+                    .map_err(|error| error.at(range.start.into()))?;
+                    envelopes = envelopes.get(count as usize..).unwrap_or_default();
+                }
+                Ok(())
+            })?;
         }
         Ok(())
     }

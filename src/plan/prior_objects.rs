@@ -40,21 +40,35 @@ impl PriorObjects {
         address.is_some()
     }
 
-    /// Takes note of an entry that the search has been through.
-    pub fn note_searched(&self, entry: &JsonEntry<'_>) {
+    /// Adds the objects that `other` has skipped.
+    pub fn add(&self, other: &PriorObjects) {
+        self.balance.fetch_add(other.balance.load(Ordering::Relaxed), Ordering::Relaxed);
+        self.has_skipped.fetch_or(other.has_skipped.load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+
+    pub fn note_searched(&self, stand_ins: &StandIns) {
+        self.balance.fetch_sub(stand_ins.0, Ordering::Relaxed);
+    }
+
+    /// Whether the changes have stood in for all the objects that were skipped.
+    pub fn are_searched(&self) -> bool {
+        !self.has_skipped.load(Ordering::Relaxed) || self.balance.load(Ordering::Relaxed) == 0
+    }
+}
+
+/// The sum of the hashes of the objects that one job's changes stand in for.
+#[derive(Default)]
+pub struct StandIns(u64);
+
+impl StandIns {
+    pub fn add(&mut self, entry: &JsonEntry<'_>) {
         let member = |member| entry.member_bytes(member);
         if *entry.kind == EntryKind::Change(Source::Plan)
             && entry.envelope.has(Member::Before)
             && entry.envelope.has(Member::BeforeMask)
             && member(Member::Mode) == MANAGED
         {
-            let hash = FixedState::default().hash_one(member(Member::Address));
-            self.balance.fetch_sub(hash, Ordering::Relaxed);
+            self.0 = self.0.wrapping_add(FixedState::default().hash_one(member(Member::Address)));
         }
-    }
-
-    /// Whether the changes have stood in for all the objects that were skipped.
-    pub fn are_searched(&self) -> bool {
-        !self.has_skipped.load(Ordering::Relaxed) || self.balance.load(Ordering::Relaxed) == 0
     }
 }

@@ -67,7 +67,7 @@ impl OpenedPlan {
         for entry in
             lists.filter(|&it| it != Drift || reading.needs.drift).flat_map(|it| saved.entries(it))
         {
-            let resource_type = || Some(saved.address(entry)?.resource_type);
+            let resource_type = || Some(saved.kind_of(entry)?.1);
             let action = Effect::of(entry.actions).action;
             if reading.may_show(action, [entry.is_import, entry.is_move], resource_type) {
                 let read = PlanEntry::new(
@@ -115,8 +115,8 @@ fn summarize(saved: &SavedPlan, origin: &Origin, reading: &PlanReading<'_>) -> R
     if !reading.is_report() {
         return Ok(summary);
     }
-    for address in saved.entries(EntryList::Changes).iter().filter_map(|it| saved.address(it)) {
-        summary.count_object_in(address.module);
+    for module in saved.entries(EntryList::Changes).iter().filter_map(|it| saved.module_of(it)) {
+        summary.count_object_in(module);
     }
     Ok(summary)
 }

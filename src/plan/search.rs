@@ -14,7 +14,7 @@ use super::json::{JsonPlan, JsonScan};
 use super::json_code::JsonCode;
 use super::json_entry::JsonEntry;
 use super::noted_run::{NotedRun, RowEntries};
-use super::prior_objects::PriorObjects;
+use super::prior_objects::{PriorObjects, StandIns};
 use super::reading::PlanReading;
 use super::shared_marks::SharedMarks;
 use super::tracing::TracedPlan;
@@ -22,7 +22,7 @@ use crate::config::PlanCode;
 use crate::engine::{DocumentReader, Feed, Origin, Replay};
 use crate::error::Result;
 use crate::json::Piece;
-use crate::saved::{Archive, EntryList, SavedPlan};
+use crate::saved::{Archive, EntryList, SavedEntry, SavedPlan};
 use crate::secrets::{Inspector, KnownSecrets, Search, SearchTicket, Searchable};
 use crate::state::{StateReading, StoredPlan};
 
@@ -176,9 +176,9 @@ impl SearchJob {
             }
         };
         let marks = marks.as_ref().map(|(marks, position)| (&**marks, *position));
-        let mut rows = RowEntries::default();
+        let (mut rows, mut stand_ins) = (RowEntries::default(), StandIns::default());
         let seen = |entry: &JsonEntry<'_>, lacks_secrets| {
-            prior_objects.iter().for_each(|it| it.note_searched(entry));
+            stand_ins.add(entry);
             if run.is_some() {
                 rows.add(entry, entry.gives_row(reading)?, lacks_secrets);
             }
@@ -186,6 +186,7 @@ impl SearchJob {
         };
         let inspection = PartInspection { origin, reading, marks };
         ticket.search(|inspector| inspection.part(part, json, inspector, seen))?;
+        prior_objects.iter().for_each(|it| it.note_searched(&stand_ins));
         run.iter().zip([rows]).for_each(|(run, rows)| run.set_rows(rows));
         Ok(())
     }
@@ -196,6 +197,11 @@ impl Plan {
     #[inline]
     pub fn secrets(&self, origin: &Origin, reading: &PlanReading<'_>) -> Result<&KnownSecrets> {
         self.search.secrets(&self.in_hand(origin, reading))
+    }
+
+    /// Whether the search has ended, and found no mark and no secret in this entry of a saved plan.
+    pub(super) fn has_cleared(&self, entry: &SavedEntry) -> bool {
+        self.search.has_cleared(entry.offset())
     }
 
     fn in_hand<'a>(&'a self, origin: &'a Origin, reading: &'a PlanReading<'a>) -> PlanInHand<'a> {

@@ -88,8 +88,11 @@ pub struct PackedEnvelope {
 
 impl PackedEnvelope {
     /// `None` for an entry of 64 KiB or more.
-    pub fn new(envelope: &Envelope, length: usize) -> Option<PackedEnvelope> {
-        let spans = envelope.spans.map(|(start, size)| (start as u16, size as u16));
+    fn new(envelope: &Envelope, length: usize) -> Option<PackedEnvelope> {
+        let mut spans = [(0, 0); MEMBERS];
+        for (packed, &(start, size)) in spans.iter_mut().zip(&envelope.spans) {
+            *packed = (start as u16, size as u16);
+        }
         Some(PackedEnvelope {
             spans,
             has_equal_sides: envelope.has_equal_sides,
@@ -98,16 +101,23 @@ impl PackedEnvelope {
     }
 
     #[inline]
-    pub fn unpack(&self) -> (Envelope, usize) {
-        let spans = self.spans.map(|(start, size)| (start.into(), size.into()));
-        (
-            Envelope { spans, has_equal_sides: self.has_equal_sides, ..Envelope::default() },
-            self.length.into(),
-        )
+    fn unpack(&self) -> (Envelope, usize) {
+        let mut envelope =
+            Envelope { has_equal_sides: self.has_equal_sides, ..Envelope::default() };
+        for (span, &(start, size)) in envelope.spans.iter_mut().zip(&self.spans) {
+            *span = (start.into(), size.into());
+        }
+        (envelope, self.length.into())
     }
 }
 
-/// The envelopes of a run's first changes, which are found as the run is cut, since that scans them anyway.
+/// Each envelope with its entry's length. Another core has written them, and to fetch them all at once
+/// takes little longer than to fetch one.
+pub fn unpack_all(packed: &[PackedEnvelope]) -> Vec<(Envelope, usize)> {
+    packed.iter().map(PackedEnvelope::unpack).collect()
+}
+
+/// The envelopes of some neighbouring changes, up to the first that has none.
 #[derive(Default)]
 pub struct RunEnvelopes {
     pub packed: Vec<PackedEnvelope>,
@@ -115,15 +125,26 @@ pub struct RunEnvelopes {
 }
 
 impl RunEnvelopes {
-    /// The length of the change that `bytes` starts with, if it is all there.
+    /// Adds the next change's envelope, with the change's length.
+    #[inline]
+    pub fn add(&mut self, envelope: &Envelope, length: usize) {
+        match PackedEnvelope::new(envelope, length).filter(|_| !self.has_gap) {
+            Some(packed) => {
+                self.packed.reserve(if self.packed.is_empty() { 32 } else { 1 });
+                self.packed.push(packed);
+            }
+            None => self.has_gap = true,
+        }
+    }
+
+    /// The length of the change that `bytes` starts with, if it is all there. To cut a run scans its
+    /// changes anyway, so this also finds their envelopes.
     pub fn measure(bytes: &[u8], run: &mut RunEnvelopes) -> Option<usize> {
-        let usual = if run.has_gap { None } else { UsualChange::read(bytes) };
-        let Some(packed) = usual.and_then(|(it, length)| PackedEnvelope::new(&it, length)) else {
+        let Some((envelope, length)) = (!run.has_gap).then(|| UsualChange::read(bytes)).flatten()
+        else {
             return length(bytes).inspect(|_| run.has_gap = true);
         };
-        let length = packed.length.into();
-        run.packed.reserve(if run.packed.is_empty() { 32 } else { 1 });
-        run.packed.push(packed);
+        run.add(&envelope, length);
         Some(length)
     }
 }

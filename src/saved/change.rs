@@ -271,9 +271,9 @@ impl SavedPlan {
 
     /// The schema of a changed resource's type, and its provider's full name.
     fn schema<'s>(&self, entry: &SavedEntry, schemas: &'s Schemas) -> Option<(Schema<'s>, &str)> {
-        let address = self.address(entry)?;
+        let (mode, resource_type) = self.kind_of(entry)?;
         let provider = provider_source(self.provider_configuration(entry)?);
-        Some((schemas.find(provider, address.mode.as_str(), address.resource_type)?, provider))
+        Some((schemas.find(provider, mode.as_str(), resource_type)?, provider))
     }
 
     /// The `schema_version` of a changed resource. `stored` is the state's for a managed type of that name.
@@ -283,8 +283,7 @@ impl SavedPlan {
         schemas: &Schemas,
         stored: Option<u64>,
     ) -> Option<u64> {
-        let stored =
-            stored.filter(|_| self.address(entry).is_some_and(|it| it.mode == Mode::Managed));
+        let stored = stored.filter(|_| matches!(self.kind_of(entry), Some((Mode::Managed, _))));
         self.schema(entry, schemas).map_or(stored, |(schema, provider)| {
             schema.version(self.locked_major(provider), stored)
         })
@@ -292,19 +291,14 @@ impl SavedPlan {
 
     /// The type of a changed resource, if neither the plan nor a schema marks any of its values.
     pub fn unmarked_type(&self, entry: &SavedEntry, schemas: &Schemas) -> Option<&str> {
-        matches!(entry.list, EntryList::Drift | EntryList::Changes).then_some(())?;
-        let [address, provider, change] = pick(self.message(entry), [13, 8, 9]).ok()?;
-        let marks = pick(change.bytes().ok()?, [3, 4]).ok()?;
-        (!marks.into_iter().any(Field::is_present)).then_some(())?;
-        let address = Address::parse(address.text().ok()?)?;
-        let (provider, name) = (provider_source(provider.text().ok()?), address.resource_type);
-        (!schemas.holds_sensitive(provider, address.mode.as_str(), name)).then_some(name)
+        let (mode, name) = self.kind_of(entry).filter(|_| !entry.has_marks)?;
+        (!schemas.may_hold_sensitive(mode.as_str(), name)).then_some(name)
     }
 
     /// False if the plan has all the marks of a change, so that none of its values is withheld.
     pub fn may_withhold(&self, entry: &SavedEntry) -> bool {
         !(matches!(entry.actions, ["create" | "no-op" | "read" | "update"])
-            && self.address(entry).is_some_and(|it| self.stores_marks(it.mode.as_str())))
+            && self.kind_of(entry).is_some_and(|(mode, _)| self.stores_marks(mode.as_str())))
     }
 }
 

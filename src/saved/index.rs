@@ -82,6 +82,10 @@ pub struct SavedEntry {
     pub is_import: bool,
     pub is_move: bool,
     pub is_deposed: bool,
+    /// Whether the plan marks any of its values as sensitive.
+    pub(super) has_marks: bool,
+    /// The mode of a resource's change or drift, and where its module and its type lie in the plan's bytes.
+    names: Option<(Mode, [Range<u32>; 2])>,
     /// Only the new side of a resource is wanted, so the old one is decoded as null.
     pub omits_before: bool,
 }
@@ -167,22 +171,31 @@ impl SavedPlan {
 
     fn list_entries(&mut self, bytes: &[u8], is_refresh_only: bool) -> Result<()> {
         let mut ranked: [Vec<(SortKey<'_>, SavedEntry)>; EntryList::ALL.len()] = Default::default();
+        let place = |part: &[u8]| {
+            let start = bytes.element_offset(part.first()?)? as u32;
+            Some(start..start + part.len() as u32)
+        };
+        let place = |part: &[u8]| place(part).unwrap_or_default();
         for field in fields(bytes) {
             let (number, message) = field?;
             let Some(list) = EntryList::of_field(number, self.is_opentofu) else { continue };
             let message = message.bytes()?;
-            let start = (message.as_ptr().addr() - bytes.as_ptr().addr()) as u32;
-            let bytes = start..start + message.len() as u32;
             let mut entry = SavedEntry {
                 list,
-                bytes,
+                bytes: place(message),
                 actions: &[],
                 is_import: false,
                 is_move: false,
                 is_deposed: false,
+                has_marks: false,
+                names: None,
                 omits_before: false,
             };
             let rank = read_heading(&mut entry, message)?;
+            if let (Some(address), EntryList::Drift | EntryList::Changes) = (&rank.address, list) {
+                let names = [address.module, address.resource_type].map(|it| place(it.as_bytes()));
+                entry.names = Some((address.mode, names));
+            }
             let is_data = rank.address.as_ref().is_some_and(|address| address.mode == Mode::Data);
             let is_left_out = match entry.actions {
                 ["delete"] => is_data,
@@ -220,6 +233,21 @@ impl SavedPlan {
     /// The name of an output or a variable, which is its entry's key in the JSON.
     pub fn name(&self, entry: &SavedEntry) -> Result<&str> {
         pick(self.message(entry), [1])?[0].text()
+    }
+
+    /// The mode and the type of a resource's change.
+    pub fn kind_of(&self, entry: &SavedEntry) -> Option<(Mode, &str)> {
+        let (mode, [_, resource_type]) = entry.names.as_ref()?;
+        Some((*mode, self.text_at(resource_type)?))
+    }
+
+    /// The module of a resource's change, which is empty for the root module.
+    pub fn module_of(&self, entry: &SavedEntry) -> Option<&str> {
+        self.text_at(&entry.names.as_ref()?.1[0])
+    }
+
+    fn text_at(&self, place: &Range<u32>) -> Option<&str> {
+        str::from_utf8(self.bytes.get(place.start as usize..place.end as usize)?).ok()
     }
 
     /// The address of a resource's change.
@@ -265,12 +293,10 @@ impl SavedPlan {
         let by_type = self.siblings.get_or_init(|| {
             let mut by_type = HashMap::<String, Siblings>::default();
             for entry in self.entries(EntryList::Changes) {
-                if let (Some(address), ["create" | "update" | "no-op"]) =
-                    (self.address(entry), entry.actions)
-                    && address.mode == Mode::Managed
+                if let (Some((Mode::Managed, resource_type)), ["create" | "update" | "no-op"]) =
+                    (self.kind_of(entry), entry.actions)
                 {
-                    let entries =
-                        &mut by_type.entry(address.resource_type.into()).or_default().entries;
+                    let entries = &mut by_type.entry(resource_type.into()).or_default().entries;
                     entries.extend((entries.len() < MAX_SIBLINGS).then(|| entry.clone()));
                 }
             }
@@ -286,6 +312,11 @@ impl SavedPlan {
 }
 
 impl SavedEntry {
+    /// Where it starts in the inflated plan.
+    pub fn offset(&self) -> u64 {
+        self.bytes.start.into()
+    }
+
     /// How many bytes the entry is stored in, as a measure of the work to decode it.
     pub fn size(&self) -> usize {
         self.bytes.len()
@@ -329,11 +360,12 @@ fn read_heading<'a>(entry: &mut SavedEntry, message: &'a [u8]) -> Result<SortKey
 
 fn read_action(entry: &mut SavedEntry, change: Field<'_>, mode: Mode) -> Result<()> {
     // Protobuf reads a missing action as zero, which means no-op, so a missing change must be an error.
-    let [action, values, importing] = pick(change.bytes()?, [1, 2, 5])?;
+    let [action, values, importing, marks @ ..] = pick(change.bytes()?, [1, 2, 5, 3, 4])?;
     if !action.flag()? && !values.is_present() {
         return Err(malformed("a change"));
     }
     entry.is_import = importing.is_present();
+    entry.has_marks = marks.into_iter().any(Field::is_present);
     entry.actions = match action.number()? {
         0 => &["no-op"],
         1 => &["create"],

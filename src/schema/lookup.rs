@@ -60,9 +60,10 @@ impl Schemas {
         self.find(provider, mode, name)?.block(None)
     }
 
-    /// Whether a type has any sensitive attribute. The table tells without decoding the type.
-    pub(crate) fn holds_sensitive(&self, provider: &str, mode: &str, name: &str) -> bool {
-        self.find(provider, mode, name).is_some_and(Schema::holds_sensitive)
+    /// Whether any provider's type of this name has a sensitive attribute. The table tells without decoding the type.
+    pub(crate) fn may_hold_sensitive(&self, mode: &str, name: &str) -> bool {
+        BuiltIn::named(mode, name).any(BuiltIn::holds_sensitive)
+            || self.0.named(mode, name).any(|it| Schema::Given(it).holds_sensitive())
     }
 
     /// Like [`Schemas::get`], for a type that is named without its provider, as in a rule.

@@ -82,8 +82,7 @@ impl BuiltIn {
     /// The types with this mode and name, of any provider.
     pub fn named(mode: &str, name: &str) -> impl Iterator<Item = BuiltIn> {
         let rest = (first_from(name)..RECORDS).map(BuiltIn);
-        rest.take_while(move |it| order(it.name(), name).is_eq())
-            .filter(move |it| it.mode() == mode)
+        rest.take_while(move |it| it.is_named(name)).filter(move |it| it.mode() == mode)
     }
 
     fn record(self) -> &'static Record {
@@ -92,6 +91,11 @@ impl BuiltIn {
 
     pub fn name(self) -> &'static str {
         name_of(self.record())
+    }
+
+    #[inline]
+    fn is_named(self, name: &str) -> bool {
+        usize::from(self.record()[8]) == name.len() && order(self.name(), name).is_eq()
     }
 
     pub fn mode(self) -> &'static str {

@@ -19,6 +19,8 @@ pub struct FoundSecrets {
     pub(super) doubts: Doubts,
     /// The texts of the sensitive outputs.
     pub(super) outputs: HashSet<String>,
+    /// The offsets of the entries that have a mark or a secret of their own.
+    pub(super) suspects: Vec<u64>,
 }
 
 impl FoundSecrets {
@@ -66,7 +68,7 @@ impl FoundSecrets {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.copied.is_empty() && self.exact.is_empty()
+        self.copied.is_empty() && self.exact.is_empty() && self.suspects.is_empty()
     }
 
     pub(super) fn merge(&mut self, more: FoundSecrets) {
@@ -74,6 +76,7 @@ impl FoundSecrets {
         self.exact.extend(more.exact);
         self.doubts.merge(more.doubts);
         self.outputs.extend(more.outputs);
+        self.suspects.extend(more.suspects);
     }
 }
 

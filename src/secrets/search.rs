@@ -57,6 +57,11 @@ impl Inspector<'_> {
         }
     }
 
+    /// Notes that the entry at `offset` has a mark or a secret of its own.
+    pub fn suspect(&mut self, offset: u64) {
+        self.found().into_iter().for_each(|found| found.suspects.push(offset));
+    }
+
     /// The secrets found so far, if secrets are what it looks for.
     pub fn found(&mut self) -> Option<&mut FoundSecrets> {
         if let Purpose::FindSecrets(found) = &mut self.0 { Some(found) } else { None }
@@ -127,6 +132,7 @@ pub struct Search {
     outputs: Option<Arc<Search>>,
     own: OnceLock<Result<Arc<SecretSet>>>,
     known: OnceLock<KnownSecrets>,
+    suspects: OnceLock<HashSet<u64>>,
 }
 
 /// A worker's share of a search, which ends when every ticket has been dropped.
@@ -167,6 +173,11 @@ impl Search {
 
     pub fn is_on_demand(&self) -> bool {
         self.is_on_demand
+    }
+
+    /// Whether the workers are done, and none has [suspected](Inspector::suspect) the entry at `offset`.
+    pub fn has_cleared(&self, offset: u64) -> bool {
+        !self.is_on_demand && self.suspects.get().is_some_and(|it| !it.contains(&offset))
     }
 
     /// A ticket for one job, unless the search is on demand. Each must be queued before the first job
@@ -212,7 +223,8 @@ impl Search {
         if self.is_on_demand || document.has_unsearched_objects() {
             document.inspect_all(&mut Inspector(Purpose::FindSecrets(&mut found)))?;
         }
-        let FoundSecrets { mut copied, exact, mut doubts, outputs } = found;
+        let FoundSecrets { mut copied, exact, mut doubts, outputs, suspects } = found;
+        _ = self.suspects.set(suspects.into_iter().collect());
         doubts.texts.retain(|text| !copied.contains(text));
         let clear = (!doubts.texts.is_empty()).then(|| document.given_in_clear(&doubts.texts));
         let mut in_code = clear.flatten().map(|it| doubts.clear_by_code(&it)).unwrap_or_default();

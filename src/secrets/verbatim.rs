@@ -16,7 +16,8 @@ impl Masker<'_> {
         json: &str,
         is_refused: impl Fn(&[u8], &str) -> bool,
     ) -> Option<usize> {
-        out.push_object(json, &NothingHidden { masker: self, is_refused })
+        json.starts_with('{')
+            .then(|| out.push(json, &NothingHidden { masker: self, is_refused }))?
     }
 }
 

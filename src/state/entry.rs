@@ -9,9 +9,9 @@ use crate::engine::Origin;
 use crate::error::{Code, Error, Result};
 use crate::json::{Document, Value};
 use crate::path;
-use crate::row::{Identity, InstanceKey};
+use crate::row::InstanceKey;
 use crate::saved::Release;
-use crate::secrets::{KnownSecrets, Policy, Side};
+use crate::secrets::{Policy, Side};
 
 /// From this release on, a state has its providers' marks on every managed object.
 pub(super) const STORES_MARKS: Release = [1, 8, 0];
@@ -23,7 +23,7 @@ pub struct ObjectReader<'r> {
     pub take: &'r mut dyn FnMut(Object<'_>) -> Result<()>,
 }
 
-impl<'r> ObjectReader<'r> {
+impl ObjectReader<'_> {
     pub fn read(&mut self, section: &StateSection, entry: Value<'_>) -> Result<()> {
         match section {
             StateSection::Resource(release) => self.raw(entry, *release),
@@ -58,8 +58,13 @@ impl<'r> ObjectReader<'r> {
                 dynamic::unwrapped(it, is_reordered || names[1] == "terraform_data")
             });
             let value = unwrapped.as_ref().map(Document::root).or(attributes).or(flat);
-            let mut object =
-                self.object(module.and_then(Value::as_str), names, index.and_then(InstanceKey::of));
+            let mut object = Object::new(
+                self.origin,
+                self.policy,
+                module.and_then(Value::as_str),
+                names,
+                index.and_then(InstanceKey::of),
+            );
             object.identity.provider = provider_name(own_provider.or(provider));
             object.identity.deposed = deposed.and_then(Value::as_name).map(Cow::Borrowed);
             object.tainted = status.and_then(Value::as_str) == Some("tainted");
@@ -107,7 +112,9 @@ impl<'r> ObjectReader<'r> {
                 let [id, attributes, meta, flagged] =
                     stored.pick(["id", "attributes", "meta", "tainted"]);
                 let values = legacy::attributes_with_id(attributes, id);
-                let mut object = self.object(
+                let mut object = Object::new(
+                    self.origin,
+                    self.policy,
                     module.as_deref(),
                     [mode, resource_type, name],
                     index.map(InstanceKey::Count),
@@ -132,7 +139,9 @@ impl<'r> ObjectReader<'r> {
             stored.pick(["provider_name", "schema_version", "values", "sensitive_values"]);
         let [depends_on, tainted, deposed] = stored.pick(["depends_on", "tainted", "deposed_key"]);
         let module = module.or_else(|| path::module_of(address?.as_str()?));
-        let mut object = self.object(
+        let mut object = Object::new(
+            self.origin,
+            self.policy,
             module,
             names([mode, resource_type, name])?,
             index.and_then(InstanceKey::of),
@@ -144,54 +153,6 @@ impl<'r> ObjectReader<'r> {
         (object.schema_version, object.dependencies) = (version, depends_on);
         (object.side, object.form) = (Side { value, mask, ..Side::default() }, StoredForm::Shown);
         (self.take)(object)
-    }
-
-    /// An object of which only the address is known.
-    fn object<'a>(
-        &self,
-        module: Option<&'a str>,
-        [mode, resource_type, name]: [&'a str; 3],
-        index: Option<InstanceKey<'a>>,
-    ) -> Object<'a>
-    where
-        'r: 'a,
-    {
-        let module = module.filter(|module| !module.is_empty());
-        let mut address = String::with_capacity(128);
-        for step in [module, Some(mode).filter(|&mode| mode != "managed"), Some(resource_type)]
-            .into_iter()
-            .flatten()
-        {
-            address.push_str(step);
-            address.push('.');
-        }
-        address.push_str(name);
-        index.iter().for_each(|key| key.push_to(&mut address));
-        let identity = Identity {
-            file: Cow::Borrowed(&self.origin.file),
-            document: self.origin.document,
-            address: address.into(),
-            module: module.map(Cow::Borrowed),
-            mode: mode.into(),
-            resource_type: Some(resource_type.into()),
-            name: Some(name.into()),
-            index,
-            ..Identity::default()
-        };
-        Object {
-            identity,
-            stack: &self.origin.stack.name,
-            tainted: false,
-            schema_version: None,
-            dependencies: None,
-            side: Side::default(),
-            verbatim: None,
-            form: StoredForm::Raw,
-            has_provider_marks: false,
-            entry: None,
-            policy: self.policy,
-            secrets: KnownSecrets::none(),
-        }
     }
 }
 

@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
-use super::nested::{LengthUse, ResourceLengths, StateSection};
+use super::nested::{self, StateSection};
+use super::noted::StateNotes;
 use super::reading::{Contents, StateReading, StoredPlan};
-use super::search::{SearchedState, Suspects};
+use super::search::SearchedState;
 use super::sections::{Scanned, StateScan};
-use crate::engine::{DocumentReader, Feed, Origin};
+use crate::engine::{DocumentReader, Feed, Origin, SharedReplay};
 use crate::error::Result;
 use crate::input::{DocumentKind, Wanted};
 use crate::json::{Piece, Splitter};
@@ -22,10 +23,12 @@ pub struct StateFormat<'r> {
 
 pub enum StateJob {
     /// Searches an entry, and notes whether it holds a secret.
-    Inspect(StateSection, SearchTicket, Arc<Suspects>),
+    Inspect(StateSection, SearchTicket),
     /// Gives the state's sensitive outputs to the other inputs.
     Share(Arc<SearchedState>, SearchTicket),
     Read(StateSection, Option<Arc<SearchedState>>),
+    /// Reads the noted run of this number from its input.
+    ReadAgain(usize, Arc<SearchedState>, SharedReplay),
 }
 
 /// Pushes the entries of one state, with one job for each run of resources.
@@ -75,18 +78,18 @@ impl DocumentReader for StateFormat<'_> {
     }
 
     fn resume(&self, searched: Arc<SearchedState>, feed: &mut dyn Feed<Self>) -> Result<()> {
-        let mut entries = StateFeed::default();
-        let take = &mut |section, json: Piece<'_>| {
-            entries.push(feed, section, json, |it| {
-                Some(StateJob::Read(it, Some(Arc::clone(&searched))))
-            })
-        };
-        let scan = StateScan::new(self.reading.contents, false, searched.is_discovered, take);
-        let scan = scan.with_lengths(searched.lengths.known());
-        match searched.replay.split(|splitter| scan.run(splitter))? {
-            Scanned::State(state) | Scanned::Plan(state) => end(state, Some(searched), feed),
-            Scanned::Other(kind) => Err(kind.refusal(Wanted::State)),
-        }
+        let replay =
+            if searched.notes.is_some() { SharedReplay::of(&searched.replay)? } else { None };
+        match searched.notes.as_ref().zip(replay) {
+            Some((notes, replay)) => feed_noted(notes, &searched, &replay, feed),
+            None => searched.replay.split(|splitter| {
+                let (contents, take) = (self.reading.contents, &mut feed_to_read(&searched, feed));
+                StateScan::new(contents, false, searched.is_discovered, take)
+                    .run(splitter)
+                    .map(drop)
+            }),
+        }?;
+        end(searched.state.clone(), Some(searched), feed)
     }
 
     fn reads_labels(&self) -> bool {
@@ -122,21 +125,17 @@ impl StateFormat<'_> {
         let mut search =
             self.searches.start().map(|it| if plan.is_some() { it.anew_on_demand() } else { it });
         let recording = search.as_ref().map(|_| feed.record(splitter)).transpose()?;
-        let suspects = Arc::<Suspects>::default();
         let job = |section| match &search {
-            Some(search) => {
-                Some(StateJob::Inspect(section, search.ticket()?, Arc::clone(&suspects)))
-            }
+            Some(search) => Some(StateJob::Inspect(section, search.ticket()?)),
             None => Some(StateJob::Read(section, None)),
         };
         let mut entries = StateFeed::default();
         let take = &mut |section, json: Piece<'_>| entries.push(feed, section, json, job);
-        let mut lengths = ResourceLengths::default();
-        let mut scan = StateScan::new(contents, search.is_some(), is_discovered, take);
-        if search.is_some() && !self.reading.policy.is_plain {
-            scan = scan.with_lengths(LengthUse::Noting(&mut lengths));
-        }
-        let scanned = scan.run(splitter)?;
+        let mut notes =
+            (search.is_some() && !self.reading.policy.is_plain).then(StateNotes::default);
+        let scan = StateScan::new(contents, search.is_some(), is_discovered, take);
+        let scanned = scan.with_notes(notes.as_mut()).run(splitter)?;
+        notes.take_if(|it| it.has_gap);
         let replay = recording.map(|it| Arc::new(it.end(splitter)));
         let mut plan = plan.map(StoredPlan::Saved);
         let state = match scanned {
@@ -152,7 +151,7 @@ impl StateFormat<'_> {
             return end(state, None, feed).map(|()| None);
         };
         let searched =
-            Arc::new(SearchedState { search, replay, is_discovered, plan, suspects, lengths });
+            Arc::new(SearchedState { search, replay, is_discovered, plan, state, notes });
         if let Some(ticket) = searched.search.ticket_to_share() {
             feed.push(StateJob::Share(Arc::clone(&searched), ticket), Piece::NONE)?;
         }
@@ -171,6 +170,42 @@ impl StateFormat<'_> {
             "{file}: this is a plan; reading its prior state, as it was refreshed{outputs}"
         ))
     }
+}
+
+/// Takes entries in the second pass.
+fn feed_to_read<'r>(
+    searched: &Arc<SearchedState>,
+    feed: &mut dyn Feed<StateFormat<'r>>,
+) -> impl FnMut(StateSection, Piece<'_>) -> Result<()> {
+    let mut entries = StateFeed::default();
+    move |section, json| {
+        entries.push(feed, section, json, |it| Some(StateJob::Read(it, Some(Arc::clone(searched)))))
+    }
+}
+
+fn feed_noted<'r>(
+    notes: &StateNotes,
+    searched: &Arc<SearchedState>,
+    replay: &SharedReplay,
+    feed: &mut dyn Feed<StateFormat<'r>>,
+) -> Result<()> {
+    for (number, run) in notes.runs.iter().enumerate() {
+        if run.is_large {
+            let take = &mut feed_to_read(searched, feed);
+            searched
+                .replay
+                .split_from(run.range.start, |it| nested::resource(it, run.release, take))?;
+        } else {
+            let job = StateJob::ReadAgain(number, Arc::clone(searched), replay.clone());
+            feed.push(job, Piece { bytes: &[], offset: run.range.start })?;
+            feed.weigh((run.range.end - run.range.start) as usize)?;
+        }
+    }
+    feed.weigh(replay.weight())?;
+    let mut take = feed_to_read(searched, feed);
+    notes.outputs.iter().try_for_each(|(name, json)| {
+        take(StateSection::Output { name: name.clone() }, json.piece())
+    })
 }
 
 fn end<'r>(

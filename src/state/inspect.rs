@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::entry::{ObjectReader, provider_in};
+use super::entry::ObjectReader;
 use super::marks::with_provider_marks;
 use super::nested::StateSection;
 use super::object::Object;
@@ -40,18 +40,17 @@ impl EntryInspection<'_> {
     /// False if the inspector can tell from an entry's JSON that it need not see the entry.
     pub fn wants(&self, section: &StateSection, json: &[u8], inspector: &Inspector<'_>) -> bool {
         inspector.wants(json, || match section {
-            StateSection::Resource(_) => self.may_hold_secret(json, "provider").unwrap_or(true),
-            StateSection::Shown { .. } => {
-                self.may_hold_secret(json, "provider_name").unwrap_or(true)
+            StateSection::Resource(_) | StateSection::Shown { .. } => {
+                self.may_hold_secret(json).unwrap_or(true)
             }
             StateSection::LegacyModule | StateSection::Output { .. } => true,
         })
     }
 
-    fn may_hold_secret(&self, json: &[u8], provider_key: &str) -> Option<bool> {
+    fn may_hold_secret(&self, json: &[u8]) -> Option<bool> {
         let StateReading { policy, schemas, .. } = self.reading;
-        let keys = [provider_key.as_bytes(), b"mode", b"type"];
-        let mut texts = [None, None, None];
+        let keys = [b"mode", b"type"];
+        let mut texts = [None, None];
         RawMembers::split(json, |key, rest| {
             let length = length(rest)?;
             if let Some(slot) = keys.iter().position(|it| *it == key) {
@@ -59,12 +58,10 @@ impl EntryInspection<'_> {
             }
             texts.iter().any(Option::is_none).then_some(length)
         });
-        let [provider, mode, resource_type] = texts;
-        let (provider, resource_type) = (provider?, resource_type?);
-        let provider = if provider_key == "provider" { provider_in(&provider)? } else { &provider };
+        let [Some(mode), Some(resource_type)] = texts else { return None };
         Some(
             policy.suspects(&resource_type)
-                || schemas.holds_sensitive(provider, &mode?, &resource_type)
+                || schemas.may_hold_sensitive(&mode, &resource_type)
                 || policy.sees_signs_or_marks(json, has_marks),
         )
     }

@@ -9,6 +9,7 @@ mod leaves;
 mod legacy;
 mod marks;
 mod nested;
+mod noted;
 mod object;
 mod output;
 mod read;

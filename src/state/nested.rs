@@ -32,48 +32,14 @@ pub enum StateSection {
 /// Takes an entry of a state, with its JSON.
 pub type TakeEntry<'a> = dyn FnMut(StateSection, Piece<'_>) -> Result<()> + 'a;
 
-/// The lengths of a raw state's first resources, which spare the second pass its scan.
-#[derive(Default)]
-pub struct ResourceLengths(Vec<u32>);
-
-/// Whether a pass notes the lengths, knows them, or does neither.
-pub enum LengthUse<'a> {
-    Noting(&'a mut ResourceLengths),
-    Knowing(std::slice::Iter<'a, u32>),
-    Neither,
-}
-
-impl ResourceLengths {
-    /// This many take 2 MiB.
-    const MAX: usize = 512 << 10;
-    /// Stands for a resource that is fed in parts.
-    const LARGE: u32 = 0;
-
-    pub fn known(&self) -> LengthUse<'_> {
-        LengthUse::Knowing(self.0.iter())
-    }
-}
-
-/// Feeds one resource of a raw state.
+/// Feeds one resource of a raw state. Says whether it is large, and so was fed in parts.
 pub fn resource(
     splitter: &mut Splitter<'_>,
     release: Release,
-    lengths: &mut LengthUse<'_>,
     feed: &mut TakeEntry<'_>,
-) -> Result<()> {
-    if let LengthUse::Knowing(known) = lengths
-        && let Some(&length) = known.next().filter(|it| **it != ResourceLengths::LARGE)
-    {
-        return feed(StateSection::Resource(release), splitter.take_known(length as usize)?);
-    }
-    let whole = splitter.take_within(PART)?;
-    if let LengthUse::Noting(ResourceLengths(noted)) = lengths
-        && noted.len() < ResourceLengths::MAX
-    {
-        noted.push(whole.map_or(ResourceLengths::LARGE, |it| it.bytes.len() as u32));
-    }
-    if let Some(whole) = whole {
-        return feed(StateSection::Resource(release), whole);
+) -> Result<bool> {
+    if let Some(whole) = splitter.take_within(PART)? {
+        return feed(StateSection::Resource(release), whole).map(|()| false);
     }
     let mut large = Large { release, ..Large::default() };
     splitter.members(|splitter, key| match key {
@@ -90,7 +56,7 @@ pub fn resource(
             Ok(())
         }
     })?;
-    large.feed(feed)
+    large.feed(feed).map(|()| true)
 }
 
 /// A resource whose instances are cut into runs, each fed as a resource of the same name.

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use super::leaves::LeafSearch;
 use super::repeats::Fingerprint;
+use crate::engine::Origin;
 use crate::error::Result;
 use crate::jq::{Expression, UnmaskedRow, UnmaskedValue};
 use crate::json::Value;
@@ -29,8 +30,8 @@ pub struct Object<'a> {
     pub schema_version: Option<Value<'a>>,
     pub dependencies: Option<Value<'a>>,
     pub side: Side<'a>,
-    /// The object's attributes as row JSON, if they were copied from the input unparsed. `side` then lacks them.
-    pub(super) verbatim: Option<&'a str>,
+    /// If present, it stands in for the three fields above.
+    pub(super) verbatim: Option<VerbatimFields<'a>>,
     pub form: StoredForm,
     /// Whether the program that wrote it stores its provider's marks. A saved plan says that for itself.
     pub(super) has_provider_marks: bool,
@@ -41,7 +42,62 @@ pub struct Object<'a> {
     pub secrets: &'a KnownSecrets,
 }
 
+/// The fields of an object's row that were copied from the input unparsed.
+#[derive(Clone, Copy)]
+pub(super) struct VerbatimFields<'a> {
+    /// As row JSON.
+    pub attributes: &'a str,
+    pub schema_version: Option<u64>,
+    pub dependencies: &'a [Cow<'a, str>],
+}
+
 impl<'a> Object<'a> {
+    /// An object of which only the address is known.
+    pub(super) fn new(
+        origin: &'a Origin,
+        policy: &'a Policy,
+        module: Option<&'a str>,
+        [mode, resource_type, name]: [&'a str; 3],
+        index: Option<InstanceKey<'a>>,
+    ) -> Object<'a> {
+        let module = module.filter(|module| !module.is_empty());
+        let mut address = String::with_capacity(128);
+        for step in [module, Some(mode).filter(|&mode| mode != "managed"), Some(resource_type)]
+            .into_iter()
+            .flatten()
+        {
+            address.push_str(step);
+            address.push('.');
+        }
+        address.push_str(name);
+        index.iter().for_each(|key| key.push_to(&mut address));
+        let identity = Identity {
+            file: Cow::Borrowed(&origin.file),
+            document: origin.document,
+            address: address.into(),
+            module: module.map(Cow::Borrowed),
+            mode: mode.into(),
+            resource_type: Some(resource_type.into()),
+            name: Some(name.into()),
+            index,
+            ..Identity::default()
+        };
+        Object {
+            identity,
+            stack: &origin.stack.name,
+            tainted: false,
+            schema_version: None,
+            dependencies: None,
+            side: Side::default(),
+            verbatim: None,
+            form: StoredForm::Raw,
+            has_provider_marks: false,
+            entry: None,
+            policy,
+            secrets: KnownSecrets::none(),
+        }
+    }
+
     /// A state may lack sensitive marks, so secret-like attribute names are always masked too.
     pub fn masker(&self) -> Masker<'a> {
         Masker::new(
@@ -55,8 +111,8 @@ impl<'a> Object<'a> {
 
     /// Calls `take` with the row of kind `instance`.
     pub fn with_row<T>(&self, take: impl FnOnce(&Row<'_>) -> T) -> T {
-        if let Some(json) = self.verbatim {
-            return self.row_with(Cell::Json(json), take);
+        if let Some(VerbatimFields { attributes, schema_version, dependencies }) = self.verbatim {
+            return take(&self.row(Cell::Json(attributes), schema_version, dependencies));
         }
         let masker = self.masker();
         let values = masker.roots()[1].map_or(Printable::NULL, |root| masker.show_attributes(root));
@@ -86,15 +142,24 @@ impl<'a> Object<'a> {
         let dependencies =
             self.dependencies.into_iter().flat_map(Value::elements).filter_map(Value::as_name);
         let dependencies: Vec<Cow<'_, str>> = dependencies.map(Cow::Borrowed).collect();
+        take(&self.row(values, version, &dependencies))
+    }
+
+    fn row<'r>(
+        &'r self,
+        values: Cell<'r>,
+        version: Option<u64>,
+        dependencies: &'r [Cow<'r, str>],
+    ) -> Row<'r> {
         let rest = [
             Cell::flag(self.tainted),
             Cell::optional(&self.identity.deposed),
             version.map_or(Cell::NULL, Cell::Count),
-            Cell::Texts(&dependencies),
+            Cell::Texts(dependencies),
             values,
             Cell::Text(self.stack),
         ];
-        take(&self.identity.row(RowKind::Instance, &rest))
+        self.identity.row(RowKind::Instance, &rest)
     }
 
     /// Calls `take` with a row of kind `value` for each leaf, or for each that shows the `sought` text

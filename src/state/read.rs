@@ -1,7 +1,5 @@
 //! Reads states on the shared stream.
 
-use std::cell::RefCell;
-
 use super::entry::{ObjectReader, STORES_MARKS};
 use super::format::{EndedState, StateFormat, StateJob};
 use super::inspect::EntryInspection;
@@ -11,13 +9,14 @@ use super::object::Object;
 use super::output::StoredOutput;
 use super::reading::{Contents, StateReading};
 use super::repeats::Fingerprint;
-use super::verbatim::VerbatimResource;
+use super::search::SearchedState;
+use super::verbatim::read_verbatim;
 use crate::engine::{self, Entry, Event, Part};
 use crate::error::Result;
 use crate::input::Input;
-use crate::json::{Parser, check_utf8};
+use crate::json::{Parser, Piece};
 use crate::row::State;
-use crate::secrets::{KnownSecrets, Policy, Searches, Side};
+use crate::secrets::{KnownSecrets, Searches, Side};
 
 /// One object or output of a state, as a worker thread receives it.
 #[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each object")]
@@ -59,24 +58,15 @@ pub fn read<Done: Default + Send>(
     work: impl Fn(&mut Done, Stored<'_>) -> Result<()> + Sync,
     mut deliver: impl FnMut(Event<Done, State>) -> Result<()>,
 ) -> Result<()> {
-    let work = |(done, count, withheld): &mut (Done, u64, u64), job: Entry<'_, StateJob>| {
-        let (origin, policy) = (job.origin, &options.policy);
-        let inspection = EntryInspection { origin, reading: options };
-        let (section, secrets, lacks_signs) = match job.section {
-            StateJob::Inspect(section, ticket, suspects) => {
-                return ticket.search(|inspector| {
-                    if inspection.inspect(section, job.bytes, inspector)? {
-                        suspects.add(job.offset);
-                    }
-                    Ok(())
-                });
-            }
-            StateJob::Share(state, ticket) => return state.share(ticket, inspection),
-            StateJob::Read(section, Some(state)) => {
-                (section, state.secrets(inspection)?, state.lacks_signs(job.offset))
-            }
-            StateJob::Read(section, None) => (section, KnownSecrets::none(), false),
+    let read_entry = |(done, count, withheld): &mut (Done, u64, u64),
+                      job: Entry<'_, StateSection>,
+                      state: Option<&SearchedState>| {
+        let (origin, section, policy) = (job.origin, job.section, &options.policy);
+        let secrets = match state {
+            Some(state) => state.secrets(EntryInspection { origin, reading: options })?,
+            None => KnownSecrets::none(),
         };
+        let lacks_signs = state.is_some_and(|it| it.search.has_cleared(job.offset));
         let repeats = options.repeats.filter(|_| matches!(section, StateSection::Resource(_)));
         let fingerprint = repeats.map(|_| Fingerprint::of(job.bytes));
         if repeats.zip(fingerprint).is_some_and(|(repeats, entry)| repeats.meet(entry)) {
@@ -85,7 +75,7 @@ pub fn read<Done: Default + Send>(
         if lacks_signs
             && options.writes_objects_whole
             && matches!(section, StateSection::Resource(release) if *release >= STORES_MARKS)
-            && let Some(result) = read_verbatim(&job, section, policy, secrets, |object| {
+            && let Some(result) = read_verbatim(job.bytes, origin, (policy, secrets), |object| {
                 *count += 1;
                 work(done, Stored::Object(object))
             })
@@ -120,6 +110,32 @@ pub fn read<Done: Default + Send>(
             ObjectReader { origin, policy, take }.read(section, document.root())
         })
     };
+    let work = |results: &mut (Done, u64, u64), job: Entry<'_, StateJob>| {
+        let Entry { origin, bytes, offset, .. } = job;
+        let inspection = EntryInspection { origin, reading: options };
+        match job.section {
+            StateJob::Inspect(section, ticket) => ticket.search(|inspector| {
+                if inspection.inspect(section, bytes, inspector)? {
+                    inspector.suspect(offset);
+                }
+                Ok(())
+            }),
+            StateJob::Share(state, ticket) => state.share(ticket, inspection),
+            StateJob::Read(section, state) => {
+                read_entry(results, Entry { origin, section, bytes, offset }, state.as_deref())
+            }
+            StateJob::ReadAgain(number, state, replay) => {
+                let Some(run) = state.notes.as_ref().and_then(|it| it.runs.get(*number)) else {
+                    return Ok(());
+                };
+                let section = &StateSection::Resource(run.release);
+                let read = |Piece { bytes, offset }: Piece<'_>| {
+                    read_entry(results, Entry { origin, section, bytes, offset }, Some(state))
+                };
+                replay.read(run.range.clone(), |bytes| run.each(bytes, read))
+            }
+        }
+    };
     let format =
         StateFormat { reading: options, searches: Searches::new(&options.policy, options.shown) };
     let (mut instances, mut withheld) = (0, 0);
@@ -141,35 +157,13 @@ pub fn read<Done: Default + Send>(
                 (state.instances, state.withheld) =
                     (state.outputs.map(|_| counted), std::mem::take(&mut withheld));
                 if let Some(searched) = searched {
-                    state.secrets = searched
-                        .secrets(inspection)
+                    state.secrets = (searched.replay.check())
+                        .and_then(|()| searched.secrets(inspection))
                         .map_err(|error| error.in_file(&origin.file))?
                         .clone();
                 }
                 Ok(Part::End(state))
             }
         }))
-    })
-}
-
-/// Gives `take` the objects of a resource that has no secret of its own. `None` if that must be parsed whole.
-fn read_verbatim(
-    job: &Entry<'_, StateJob>,
-    section: &StateSection,
-    policy: &Policy,
-    secrets: &KnownSecrets,
-    mut take: impl FnMut(Object<'_>) -> Result<()>,
-) -> Option<Result<()>> {
-    thread_local!(static RESOURCE: RefCell<VerbatimResource> = RefCell::default());
-    RESOURCE.with_borrow_mut(|resource| {
-        resource.read(check_utf8(job.bytes).ok()?, policy, secrets)?;
-        Parser::with(|parser| {
-            let (outline, mut attributes) =
-                (parser.parse_text(&resource.outline).ok()?, resource.attributes()?);
-            let take = &mut |object: Object<'_>| {
-                take(Object { verbatim: attributes.next(), secrets, ..object })
-            };
-            Some(ObjectReader { origin: job.origin, policy, take }.read(section, outline.root()))
-        })
     })
 }

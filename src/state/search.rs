@@ -1,16 +1,15 @@
 //! The search of a whole state for its secrets.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-
-use foldhash::HashSet;
+use std::sync::Arc;
 
 use super::inspect::EntryInspection;
-use super::nested::ResourceLengths;
+use super::noted::StateNotes;
 use super::reading::StoredPlan;
 use super::sections::StateScan;
 use crate::engine::Replay;
 use crate::error::{Error, Result};
 use crate::json::Piece;
+use crate::row::State;
 use crate::secrets::{Inspector, KnownSecrets, Search, SearchTicket, Searchable};
 
 /// A state that has been gone through once, as the workers share it.
@@ -20,32 +19,12 @@ pub struct SearchedState {
     pub is_discovered: bool,
     /// The plan whose prior state it is. That plan is searched whole, as a plan tool would search it.
     pub plan: Option<StoredPlan>,
-    pub suspects: Arc<Suspects>,
-    pub lengths: ResourceLengths,
-}
-
-/// The offsets of the entries that the search has found a secret in.
-#[derive(Default)]
-pub struct Suspects {
-    found: Mutex<HashSet<u64>>,
-    /// All of them, once the search has ended, so that asking takes no lock.
-    all: OnceLock<HashSet<u64>>,
-}
-
-impl Suspects {
-    pub fn add(&self, offset: u64) {
-        self.found.lock().unwrap_or_else(PoisonError::into_inner).insert(offset);
-    }
+    pub state: State,
+    /// `None` if the second pass must find the entries itself.
+    pub notes: Option<StateNotes>,
 }
 
 impl SearchedState {
-    /// Whether the search, which must have ended, found no sign of a secret in the entry at `offset`.
-    pub fn lacks_signs(&self, offset: u64) -> bool {
-        let Suspects { found, all } = &*self.suspects;
-        let take = || std::mem::take(&mut *found.lock().unwrap_or_else(PoisonError::into_inner));
-        !self.search.is_on_demand() && !all.get_or_init(take).contains(&offset)
-    }
-
     /// The secrets to hide in the state. This waits for the workers that are still searching.
     #[inline]
     pub fn secrets(&self, inspection: EntryInspection<'_>) -> Result<&KnownSecrets> {

@@ -1,7 +1,8 @@
 //! Walks the top level of a state in any of its forms, and of `output -json`.
 
 use super::legacy;
-use super::nested::{self, LengthUse, StateSection, TakeEntry};
+use super::nested::{self, StateSection, TakeEntry};
+use super::noted::StateNotes;
 use super::reading::Contents;
 use crate::error::{Code, Error, Result};
 use crate::input::{DocumentKind, GLANCE, Wanted, is_outputs, read_format_version};
@@ -26,7 +27,7 @@ pub struct StateScan<'a, 't> {
     /// The input was found in a directory or a listing, and may hold anything.
     is_discovered: bool,
     take: &'a mut TakeEntry<'t>,
-    lengths: LengthUse<'a>,
+    notes: Option<&'a mut StateNotes>,
     state: State,
     kind: DocumentKind,
     /// Outputs are held until the document ends, so that a truncated state, or other JSON, gives
@@ -42,20 +43,11 @@ impl<'a, 't> StateScan<'a, 't> {
         take: &'a mut TakeEntry<'t>,
     ) -> Self {
         let (state, kind, outputs) = Default::default();
-        StateScan {
-            contents,
-            is_search,
-            is_discovered,
-            take,
-            lengths: LengthUse::Neither,
-            state,
-            kind,
-            outputs,
-        }
+        StateScan { contents, is_search, is_discovered, take, notes: None, state, kind, outputs }
     }
 
-    pub fn with_lengths(self, lengths: LengthUse<'a>) -> Self {
-        StateScan { lengths, ..self }
+    pub fn with_notes(self, notes: Option<&'a mut StateNotes>) -> Self {
+        StateScan { notes, ..self }
     }
 
     /// Goes through the coming object.
@@ -117,11 +109,12 @@ impl<'a, 't> StateScan<'a, 't> {
                 splitter.elements(|splitter| {
                     self.kind.raise(DocumentKind::StateWithResources);
                     if self.takes_objects() {
-                        nested::resource(splitter, release, &mut self.lengths, self.take)
+                        self.resource(splitter, release)
                     } else {
                         splitter.skip()
                     }
                 })?;
+                self.notes.iter_mut().for_each(|notes| notes.end_list());
             }
             ("modules", Some(b'[')) if self.holds(splitter, "resources")? => {
                 splitter.elements(|splitter| self.legacy_module(splitter))?
@@ -135,6 +128,21 @@ impl<'a, 't> StateScan<'a, 't> {
             _ => splitter.skip()?,
         }
         Ok(())
+    }
+
+    fn resource(&mut self, splitter: &mut Splitter<'_>, release: Release) -> Result<()> {
+        splitter.peek()?;
+        let (start, is_large) =
+            (splitter.offset(), nested::resource(splitter, release, self.take)?);
+        if let Some(notes) = self.notes.as_mut().filter(|_| self.contents != Contents::Outputs) {
+            notes.add_resource(release, start..splitter.offset(), is_large);
+        }
+        Ok(())
+    }
+
+    /// Says that the coming objects cannot be noted.
+    fn note_gap(&mut self) {
+        self.notes.iter_mut().for_each(|it| it.has_gap |= self.contents != Contents::Outputs);
     }
 
     fn release(&self) -> Release {
@@ -167,6 +175,7 @@ impl<'a, 't> StateScan<'a, 't> {
     }
 
     fn legacy_module(&mut self, splitter: &mut Splitter<'_>) -> Result<()> {
+        self.note_gap();
         let module = splitter.take()?;
         self.kind.note_module(module.bytes);
         if let Some(outputs) = legacy::root_outputs(module.bytes) {
@@ -180,6 +189,7 @@ impl<'a, 't> StateScan<'a, 't> {
         splitter.members(|splitter, key| match key {
             "outputs" => self.keep_outputs(splitter),
             "root_module" if self.takes_objects() => {
+                self.note_gap();
                 nested::module(splitter, self.release(), self.take, 0)
             }
             _ => splitter.skip(),
@@ -193,10 +203,12 @@ impl<'a, 't> StateScan<'a, 't> {
             return Err(Error::new(Code::UnsupportedVersion, message));
         }
         let outputs = readable.then_some(self.outputs.len() as u64);
-        if self.is_search || matches!(self.contents, Contents::Outputs | Contents::Both) {
-            for (name, output) in self.outputs {
-                (self.take)(StateSection::Output { name }, output.piece())?;
-            }
+        let reads_outputs = matches!(self.contents, Contents::Outputs | Contents::Both);
+        for (name, output) in self.outputs.iter().filter(|_| self.is_search || reads_outputs) {
+            (self.take)(StateSection::Output { name: name.clone() }, output.piece())?;
+        }
+        if let Some(notes) = self.notes.filter(|_| reads_outputs) {
+            notes.outputs = self.outputs;
         }
         Ok(State { outputs, ..self.state })
     }
