@@ -163,15 +163,6 @@ impl<'q, F: DocumentReader, Done: Default> Feeder<'q, F, Done> {
         self.origin = Arc::new(Origin { file, stack, document: document + 1, ..Origin::default() });
     }
 
-    fn flush(&mut self) -> Result<()> {
-        if self.batch.steps.is_empty() {
-            return Ok(());
-        }
-        let batch = std::mem::replace(&mut self.batch, Batch::new());
-        let weight = batch.bytes.len() + batch.outside;
-        self.queue.submit(batch, weight).inspect_err(|_| self.halted = true)
-    }
-
     /// Has all that was read so far delivered.
     fn drain(&mut self) -> Result<()> {
         let batch = std::mem::replace(&mut self.batch, Batch::new());
@@ -191,6 +182,10 @@ impl<F: DocumentReader, Done: Default> Feed<F> for Feeder<'_, F, Done> {
 
     fn is_discovered(&self) -> bool {
         self.discovered
+    }
+
+    fn file(&self) -> Option<&Arc<LocalFile>> {
+        self.file.as_ref().filter(|_| self.origin.document == 1)
     }
 
     fn record(&mut self, splitter: &mut Splitter<'_>) -> Result<Recording> {
@@ -249,6 +244,15 @@ impl<F: DocumentReader, Done: Default> Feed<F> for Feeder<'_, F, Done> {
         let is_first_saved = self.input == 1 && self.origin.saved.is_some();
         let limit = if is_first_saved { FIRST_SAVED_BATCH } else { OUTSIDE_BATCH };
         if self.batch.outside < limit { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.batch.steps.is_empty() {
+            return Ok(());
+        }
+        let batch = std::mem::replace(&mut self.batch, Batch::new());
+        let weight = batch.bytes.len() + batch.outside;
+        self.queue.submit(batch, weight).inspect_err(|_| self.halted = true)
     }
 
     fn append(&mut self, piece: Piece<'_>) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::replay::Recording;
 use crate::error::{Error, Result, display_name};
-use crate::input::{DocumentKind, StackNames, Wanted};
+use crate::input::{DocumentKind, LocalFile, StackNames, Wanted};
 use crate::json::{Piece, Splitter};
 use crate::saved::{Archive, SavedPlan};
 
@@ -113,6 +113,8 @@ pub trait Feed<F: DocumentReader + ?Sized> {
     fn origin(&self) -> &Origin;
     /// Whether the input was found in a directory or a listing, and may hold anything.
     fn is_discovered(&self) -> bool;
+    /// The input's file, while its first document is being read from the file's own text.
+    fn file(&self) -> Option<&Arc<LocalFile>>;
     /// Makes the coming document one that can be read again.
     fn record(&mut self, splitter: &mut Splitter<'_>) -> Result<Recording>;
     /// Has the document resumed after the last input has been searched, in place of ending it now.
@@ -123,6 +125,8 @@ pub trait Feed<F: DocumentReader + ?Sized> {
     fn push_alike(&mut self, piece: Piece<'_>) -> bool;
     /// Counts bytes that the entries pushed so far keep in memory outside their batch.
     fn weigh(&mut self, bytes: usize) -> Result<()>;
+    /// Hands the entries pushed so far to the workers, though their batch is not full.
+    fn flush(&mut self) -> Result<()>;
     /// Adds a line to the entry last pushed.
     fn append(&mut self, piece: Piece<'_>);
     fn warn(&mut self, warning: String) -> Result<()>;

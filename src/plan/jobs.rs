@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::code::SavedCode;
 use super::entry::PlanEntry;
 use super::noted_run::NotedRun;
+use super::scan_ahead::ScanAhead;
 use super::search::{Plan, SearchJob};
 use crate::config::PlanCode;
 use crate::engine::{DocumentReader, Origin, SharedReplay};
@@ -14,6 +15,7 @@ pub enum PlanJob {
     /// Lines that another tool wrote: one row, or the attribute rows of one resource.
     Rows,
     Search(SearchJob),
+    ScanAhead(ScanAhead),
     /// Finds the file of the resource at this address, which may take a walk through the repository.
     FindFile(PlanCode, String),
     /// Reads one entry of a saved plan, or a run of JSON entries.

@@ -13,7 +13,7 @@ use super::prior_objects::PriorObjects;
 use super::usual_change::RunEnvelopes;
 use crate::engine::{DocumentReader, Feed, Origin};
 use crate::error::{Code, Error, Result};
-use crate::input::{DocumentKind, read_format_version, wrapped_plan, wraps_plan};
+use crate::input::{DocumentKind, FileReader, read_format_version, wrapped_plan, wraps_plan};
 use crate::json::{
     MAX_DEPTH, OwnedPiece, Parser, Piece, RawMembers, Splitter, Value, length, repeated_key,
 };
@@ -68,6 +68,15 @@ impl JsonPlan {
 /// Takes a part of a plan with its JSON, and with what is known of the plan so far.
 pub type TakePart<'a> = dyn FnMut(PlanPart, Piece<'_>, &JsonPlan) -> Result<()> + 'a;
 
+/// The section `prior_state`, as another thread has gone through it.
+pub struct CutPriorState {
+    pub parts: Vec<(PlanPart, OwnedPiece)>,
+    pub sensitive_outputs: BTreeSet<String>,
+    pub objects: PriorObjects,
+    /// It stands at the section's end.
+    pub rest: FileReader,
+}
+
 pub struct JsonScan<'a, 't> {
     pub plan: JsonPlan,
     /// Also cut out the parts that give no row and may hold secrets: the prior state and the variables.
@@ -76,13 +85,22 @@ pub struct JsonScan<'a, 't> {
     pub finds_envelopes: bool,
     /// Present if the changes may stand in for the managed objects of the prior state.
     pub prior_objects: Option<&'a PriorObjects>,
+    /// Gives the `prior_state` that starts at an offset, if that has been gone through already.
+    pub cut_ahead: &'a dyn Fn(u64) -> Option<CutPriorState>,
     pub take: &'a mut TakePart<'t>,
 }
 
 impl<'a, 't> JsonScan<'a, 't> {
     pub fn new(is_search: bool, take: &'a mut TakePart<'t>) -> Self {
         let plan = JsonPlan::default();
-        JsonScan { plan, is_search, finds_envelopes: false, prior_objects: None, take }
+        JsonScan {
+            plan,
+            is_search,
+            finds_envelopes: false,
+            prior_objects: None,
+            cut_ahead: &|_| None,
+            take,
+        }
     }
 
     /// Goes through the coming object.
@@ -150,7 +168,7 @@ impl<'a, 't> JsonScan<'a, 't> {
             })?,
             // The planned values repeat the changes, but a prior state has objects that no change holds.
             "planned_values" => self.state(splitter, false, 0)?,
-            "prior_state" => self.state(splitter, self.is_search, 0)?,
+            "prior_state" => self.prior_state(splitter)?,
             "format_version" => summary.format_version = read_format_version(splitter)?,
             "terraform_version" => summary.terraform_version = splitter.read_if_fits()?,
             "timestamp" => summary.timestamp = splitter.read_if_fits()?,
@@ -173,6 +191,19 @@ impl<'a, 't> JsonScan<'a, 't> {
             },
             |json, run| (self.take)(PlanPart::Json(kind.clone(), run.packed), json, &self.plan),
         )
+    }
+
+    /// Goes through the coming value as the section `prior_state`.
+    pub(super) fn prior_state(&mut self, splitter: &mut Splitter<'_>) -> Result<()> {
+        let Some(mut cut) = (self.cut_ahead)(splitter.offset()) else {
+            return self.state(splitter, self.is_search, 0);
+        };
+        self.plan.sensitive_outputs.append(&mut cut.sensitive_outputs);
+        self.prior_objects.into_iter().for_each(|it| it.add(&cut.objects));
+        splitter.jump(cut.rest.position, cut.rest);
+        cut.parts
+            .into_iter()
+            .try_for_each(|(part, json)| (self.take)(part, json.piece(), &self.plan))
     }
 
     /// Goes through `planned_values` or `prior_state`, or any level of one down to a module.

@@ -11,6 +11,7 @@ use super::json::{JsonPlan, JsonScan};
 use super::noted_run::NotedRun;
 use super::prior_objects::PriorObjects;
 use super::reading::PlanReading;
+use super::scan_ahead::ScanAhead;
 use super::search::{Plan, PlanSearch, PlanSource};
 use crate::engine::{Feed, Replay, SharedReplay};
 use crate::error::Result;
@@ -47,6 +48,12 @@ pub fn first_pass<F: TakesPlanJobs>(
     let (mut notes, mut maskless) =
         ((!reading.policy.is_plain).then(Vec::<Arc<NotedRun>>::new), Vec::new());
     let (plan, mut drift) = (JsonPlan::of(feed.origin()), Vec::new());
+    let file = feed.file().filter(|_| !reading.policy.is_plain);
+    let (job, awaited) = file.and_then(|file| ScanAhead::of(file, is_search)).unzip();
+    if let Some(job) = job {
+        feed.push(PlanJob::ScanAhead(job), Piece::NONE)?;
+        feed.flush()?;
+    }
     let take = &mut |part: PlanPart, json: Piece<'_>, facts: &JsonPlan| {
         let mut noted = None;
         if reading.wants_causes()
@@ -80,6 +87,7 @@ pub fn first_pass<F: TakesPlanJobs>(
         is_search,
         finds_envelopes: takes_shortcuts,
         prior_objects: prior_objects.as_deref(),
+        cut_ahead: &|offset| awaited.as_ref()?.at(offset),
         take,
     };
     let mut facts = scan.run(splitter)?;

@@ -32,6 +32,7 @@ mod prior_state;
 mod read;
 mod reading;
 mod saved;
+mod scan_ahead;
 mod search;
 mod shared_marks;
 mod tracing;

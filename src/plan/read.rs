@@ -101,6 +101,10 @@ fn run(
         PlanJob::Read(entry, plan, code) => (entry, plan.as_deref(), code.as_deref()),
         PlanJob::ReadAgain(entry, plan, ..) => (entry, Some(&**plan), None),
         PlanJob::Search(search) => return search.run(job.bytes, job.origin, reading),
+        PlanJob::ScanAhead(scan) => {
+            scan.run();
+            return Ok(());
+        }
         PlanJob::FindFile(code, address) => {
             code.configuration().into_iter().for_each(|it| it.find_file(address));
             return Ok(());

@@ -301,3 +301,120 @@ fn changes_after_an_unusual_one_are_read_again_alike() {
         assert_eq!(feed(&script, plan.as_bytes()).ok().stdout, expected, "{script}");
     }
 }
+
+/// What a tool prints and how it ends for a file, which must be the same with the fast paths off.
+#[track_caller]
+fn of_file(tool: &str, file: &str) -> Run {
+    let script =
+        |setting| format!("f=$(mktemp); cat > $f; {setting} {tool} < $f; s=$?; rm $f; exit $s");
+    let [fast, plain] = ["", "TFPIPE_PLAIN=1"].map(|setting| feed(&script(setting), file));
+    let difference =
+        fast.lines().into_iter().zip(plain.lines()).find(|(fast, plain)| fast != plain);
+    assert!(fast.stdout == plain.stdout, "{tool}: {difference:#?}");
+    assert_eq!((fast.status, &fast.stderr), (plain.status, &plain.stderr), "{tool}");
+    fast
+}
+
+/// A plan that is large enough for a worker to scan its prior state. `between` stands before that section.
+fn large_plan(between: &str, prior_objects: &str) -> String {
+    let change = |number: usize| {
+        let sides =
+            json!({"before": {"a": "~".repeat(2000)}, "after": {"a": "CANARY-1-Zq8xW3vT6yR1uP4s"}});
+        format!(
+            r#"{{"address":"a.n{number}","mode":"managed","type":"a","change":{{"actions":["{}"],"before":{},"after":{},"before_sensitive":{{}},"after_sensitive":{{}}}}}}"#,
+            if number == 0 { "update" } else { "no-op" },
+            sides["before"],
+            sides[if number == 0 { "after" } else { "before" }],
+        )
+    };
+    let object = |number| {
+        format!(r#"{{"address":"a.n{number}","mode":"managed","type":"a","values":{{}}}}"#)
+    };
+    let [changes, objects] =
+        [Vec::from_iter((0..1200).map(change)), Vec::from_iter((0..1200).map(object))]
+            .map(|it| it.join(","));
+    let outputs = r#"{"o":{"actions":["create"],"after":"CANARY-2-only-in-the-state"}}"#;
+    format!(
+        r#"{{"format_version":"1.2","resource_changes":[{changes}],"output_changes":{outputs},{between}"prior_state":{{"values":{{"outputs":{{"o":{{"sensitive":true}}}},"root_module":{{"resources":[{objects}{prior_objects}]}}}}}},"complete":false}}"#
+    )
+}
+
+#[test]
+fn the_prior_state_of_a_large_plan_gives_its_secrets_wherever_it_is_scanned() {
+    let holder = |mode: &str| {
+        format!(
+            r#",{{"address":"b.c","mode":"{mode}","type":"b","values":{{"v":"CANARY-1-Zq8xW3vT6yR1uP4s"}},"sensitive_values":{{"v":true}}}}"#
+        )
+    };
+    let filler = format!(
+        r#",{{"address":"data.b.d","mode":"data","type":"b","values":{{"v":"{}"}}}}"#,
+        "~".repeat(5 << 20)
+    );
+    let decoy = r#""other":{"prior_state":{}},"#;
+    for (between, objects) in [
+        ("", holder("data")),
+        ("", holder("managed")),
+        (decoy, holder("data")),
+        ("", filler + &holder("data")),
+    ] {
+        let run = of_file("tfplan-flatten", &large_plan(between, &objects)).ok();
+        assert_eq!((run.rows().len(), canaries(&run.stdout)), (2, vec![]));
+        // That is known only from a key after the prior state.
+        assert!(run.stderr.contains("incomplete"), "{}", run.stderr);
+    }
+    // A secret in what only looks like the section is none of this plan's.
+    let decoy = format!(
+        r#""other":{{"prior_state":{{"values":{{"root_module":{{"resources":[{}]}}}}}}}},"#,
+        &holder("data")[1..]
+    );
+    assert_eq!(canaries(&of_file("tfplan-flatten", &large_plan(&decoy, "")).ok().stdout), [1]);
+}
+
+#[test]
+fn a_large_plan_is_read_to_its_end_though_its_prior_state_is_scanned_ahead() {
+    let (plan, tool) = (large_plan("", ""), "tfplan-filter --print address");
+    assert_eq!(of_file(tool, &plan.repeat(2)).ok().stdout, "a.n0\noutput.o\n".repeat(2));
+    of_file(tool, &plan.replace(r#""complete":false"#, r#""errored":true"#)).exits(2);
+    assert!(of_file(tool, &plan[..plan.len() - 100]).exits(2).stderr.contains("cut off"));
+    let broken = of_file("tfplan-flatten", &large_plan("", ","));
+    assert!(broken.exits(2).stderr.contains("expected a value"));
+}
+
+#[test]
+fn a_state_is_read_again_alike_from_its_notes() {
+    let resource = |name: &str, instances: &[String]| {
+        let instances = instances.join(",");
+        format!(
+            r#"{{"mode":"managed","type":"a","name":"{name}","provider":"provider[\"a/b/a\"]","instances":[{instances}]}}"#
+        )
+    };
+    let instance =
+        |members: &str| format!(r#"{{{members}"attributes":{{"v":"{}"}}}}"#, "~".repeat(1000));
+    let counted = Vec::from_iter((0..200).map(|it| instance(&format!(r#""index_key":{it},"#))));
+    let mut resources =
+        Vec::from_iter((0..300).map(|it| resource(&format!("n{it}"), &[instance("")])));
+    resources.insert(150, resource("large", &counted));
+    #[rustfmt::skip]
+    let unusual = [
+        r#""status":"tainted","#, r#""deposed":"00aa","#, r#""index_key":"a\"é","#, r#""index_key":null,"#, r#""index_key":1,"index_key":2,"#,
+        r#""schema_version":"3","#, r#""schema_version":3,"#, r#""dependencies":[],"#, r#""dependencies":["a.b","","c[\"d\"]"],"#,
+        r#""depends_on":["a.b"],"#, r#""provider":"provider[\"a/b/c\"]","#, r#""st\u0061tus":"tainted","#, r#""identity":{"b":1,"a":2},"#,
+    ];
+    resources.extend(unusual.map(|members| resource("unusual", &[instance(members)])));
+    let state = |resources: &[String]| {
+        let (first, second) = (resources[..9].join(" ,\n "), resources[9..].join(","));
+        format!(
+            r#"{{"version":4,"terraform_version":"1.15.5","outputs":{{"o":{{"value":"~"}}}},"resources":[{first}],"resources":[{second}]}}"#
+        )
+    };
+    let objects = 300 + counted.len() + unusual.len();
+    assert_eq!(of_file("tfstate-cat", &state(&resources)).ok().rows().len(), objects);
+    assert_eq!(
+        of_file("tfstate-cat -a --outputs", &state(&resources)).ok().rows().len(),
+        objects + 1
+    );
+    resources[200] = r#"{"mode":"managed","type":"a","instances":[]}"#.to_owned();
+    let state = state(&resources);
+    let place = format!("byte {}", state.find(&resources[200]).unwrap());
+    assert!(feed("tfstate-cat", &state).exits(2).stderr.contains(&place));
+}
