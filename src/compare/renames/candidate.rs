@@ -6,7 +6,7 @@ use super::likeness::{Likeness, MERGED_TAGS, PathMask, TAGS};
 use super::text_list::TextList;
 use crate::compare::prune::without;
 use crate::error::Result;
-use crate::json::{Kind, Number, Parser, Value};
+use crate::json::{Kind, Number, Parser, Value, order};
 use crate::plan::Planned;
 use crate::row::{Action, Resource, Source};
 use crate::secrets::Marked;
@@ -248,7 +248,7 @@ fn set_or_unset(object: Value<'_>, unknown: Option<Value<'_>>, is_new: bool) -> 
     let mut keys = Vec::with_capacity(object.width());
     for (key, value) in object.members() {
         let is_listed = if is_new {
-            value.is_null() && unknown.binary_search(&key).is_err()
+            value.is_null() && unknown.binary_search_by(|it| order(it, key)).is_err()
         } else {
             is_set(value)
         };

@@ -3,6 +3,7 @@
 use super::candidate::CandidateRole;
 use super::import_target::ImportTarget;
 use super::pairs::Rename;
+use crate::json::order;
 use crate::words::first_few;
 
 fn is_generated(resource_type: &str) -> bool {
@@ -29,13 +30,13 @@ impl Rename<'_> {
         {
             doubts.push(format!("the provider configuration changes from {from} to {to}, which may be another account or region"));
         }
-        let nulls = Vec::from_iter(new.set_or_unset.iter());
-        let is_null = |key: &str| nulls.binary_search(&key).is_ok();
-        let unset = old
-            .set_or_unset
-            .iter()
-            .filter(|&key| is_null(key) || key == "triggers" && is_null("triggers_replace"));
-        let unset: Vec<&str> = unset.collect();
+        let (mut nulls, mut unset) = (new.set_or_unset.iter().peekable(), Vec::new());
+        for key in old.set_or_unset.iter() {
+            while nulls.next_if(|it| order(it, key).is_lt()).is_some() {}
+            let is_null = nulls.peek() == Some(&key)
+                || key == "triggers" && nulls.clone().any(|it| it == "triggers_replace");
+            unset.extend(is_null.then_some(key));
+        }
         if !unset.is_empty() {
             doubts.push(format!("the new resource does not set {}, so Terraform may still update or replace the object", first_few(&unset, 3)));
         }

@@ -23,7 +23,7 @@ impl TextList {
         self.ends.push(self.joined.len() as u32);
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
+    pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         let mut start = 0;
         self.ends.iter().map(move |&end| {
             self.joined
