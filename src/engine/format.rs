@@ -113,7 +113,7 @@ pub trait Feed<F: DocumentReader + ?Sized> {
     fn origin(&self) -> &Origin;
     /// Whether the input was found in a directory or a listing, and may hold anything.
     fn is_discovered(&self) -> bool;
-    /// The input's file, while its first document is being read from the file's own text.
+    /// The input's file, while its first document is being read, unless that had to be decrypted or is a saved plan.
     fn file(&self) -> Option<&Arc<LocalFile>>;
     /// Makes the coming document one that can be read again.
     fn record(&mut self, splitter: &mut Splitter<'_>) -> Result<Recording>;

@@ -144,10 +144,10 @@ impl SharedReplay {
         let part = &mut buffer[start..][..length];
         match self {
             SharedReplay::Held(replay) => {
-                ReplayReader { position: range.start, ..replay.open()? }.read_exact(part)
+                ReplayReader { position: range.start, ..replay.open()? }.read_exact(part)?
             }
-            SharedReplay::File(file) => file.read_exact_at(part, range.start),
-        }?;
+            SharedReplay::File(file) => file.read_exact_at(part, range.start)?,
+        }
         let result = take(part);
         SPARE.set(buffer);
         result

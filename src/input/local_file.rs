@@ -48,11 +48,14 @@ impl LocalFile {
         let it = file.metadata()?;
         let stamp = [it.ino().into(), it.len().into(), it.mtime().into(), it.mtime_nsec().into()];
         if *self.stamp.get_or_init(|| stamp) != stamp {
-            let message =
-                "the file changed while it was being read. Try again once its writer has finished";
-            return Err(Error::new(Code::Io, message));
+            return Err(changed());
         }
         Ok(FileReader { file, position: 0 })
+    }
+
+    /// Whether it was open already, so that others may read on from where we leave it.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.place, FilePlace::Open(_))
     }
 
     /// The file's length, once it has been opened.
@@ -70,9 +73,19 @@ impl LocalFile {
 }
 
 impl FileReader {
-    pub fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        self.file.read_exact_at(buffer, offset)
+    /// Reads a part that the file had when it was first opened.
+    pub fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
+        self.file.read_exact_at(buffer, offset).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => changed(),
+            _ => error.into(),
+        })
     }
+}
+
+fn changed() -> Error {
+    let message =
+        "the file changed while it was being read. Try again once its writer has finished";
+    Error::new(Code::Io, message)
 }
 
 impl Read for FileReader {

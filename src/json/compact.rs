@@ -54,7 +54,7 @@ impl Compacted {
         &self.bytes[..self.length]
     }
 
-    /// The length of the value that `json` starts with, if it could be added. It is not.
+    /// Like [`Compacted::push`] with no vetting, but only checks the value, and adds nothing.
     pub fn check(&mut self, json: &str) -> Option<usize> {
         let (kept, length) = (self.length, self.push(json, &Anything));
         self.length = kept;

@@ -113,7 +113,7 @@ impl<'a> RawMembers<'a> {
             walk.rest = walk.rest.get(member(key, walk.rest)?..)?;
             has_more = walk.pass(b',').is_some();
         }
-        Some(bytes.len() - walk.rest.trim_ascii_start().strip_prefix(b"}")?.len())
+        Some(bytes.len() - walk.rest[skip_space(walk.rest, 0)..].strip_prefix(b"}")?.len())
     }
 
     /// The bytes from the value of `key` on.

@@ -17,7 +17,7 @@ mod value;
 mod write;
 
 pub use build::{ObjectBuilder, OwnedValue};
-pub use bytes::{ByteSet, first_escaped, is_ascii, is_word};
+pub use bytes::{ByteSet, first_escaped, is_ascii, is_word, skip_space};
 pub use compact::{Compacted, Vetting};
 pub use document::Document;
 pub use extent::{RawMembers, length, on_one_line, string_length};

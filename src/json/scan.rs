@@ -132,8 +132,9 @@ fn needing_escapes_plain(bytes: &[u8; 16]) -> u32 {
         .fold(0, |bits, byte| bits << 1 | u32::from(matches!(byte, ..0x20 | b'"' | b'\\')))
 }
 
-/// Where a string ends, if that is within the whole blocks of `bytes`, or else how many bytes have been
-/// passed. This is for the rest of a string with many escapes, such as a policy, and must not start inside one.
+/// Finds the end of a string with many escapes, such as a policy. `bytes` must not start in the middle of
+/// an escape. If the quote is not in their whole blocks, the error says how many bytes to pass over,
+/// which includes the second byte of an escape that the last block starts.
 #[inline(never)]
 pub fn closing_quote(bytes: &[u8]) -> Result<usize, usize> {
     let (blocks, mut carry) = (bytes.as_chunks::<BLOCK>().0, 0);

@@ -24,7 +24,7 @@ fn member(object: &[u8], start: usize) -> Option<Member<'_>> {
     let next = match object.get(end..)? {
         [b',', b'"', ..] => end + 1,
         [b',', ..] => Some(skip_space(object, end + 1)).filter(|&it| it < object.len())?,
-        rest => (rest.trim_ascii_start() == b"}").then_some(object.len())?,
+        rest => (rest[skip_space(rest, 0)..] == *b"}").then_some(object.len())?,
     };
     Some(Member { key, end, next })
 }

@@ -1,5 +1,5 @@
 //! Has a worker go through the `prior_state` of a large file of plan JSON, while the reading thread
-//! skips `planned_values`. Each is a quarter of the file, and neither gives the workers anything to do.
+//! skips `planned_values`. Each is a quarter of the file, and gives the workers almost nothing to do.
 //!
 //! The worker can only guess where the section starts. Its result counts if the reading thread
 //! later finds the section at that very offset, and otherwise that thread scans the section itself.
@@ -37,9 +37,9 @@ pub struct ScanAhead {
 pub struct AwaitedState(Receiver<(u64, CutPriorState)>);
 
 impl ScanAhead {
-    /// `None` if the file is too small for it.
+    /// `None` if the file is too small for it, or if it must be read to its end, as stdin must.
     pub fn of(file: &Arc<LocalFile>, is_search: bool) -> Option<(ScanAhead, AwaitedState)> {
-        file.size().filter(|&size| size >= MIN_FILE)?;
+        file.size().filter(|&size| size >= MIN_FILE && !file.is_shared())?;
         let (result, awaited) = sync_channel(1);
         Some((ScanAhead { file: Arc::clone(file), is_search, result }, AwaitedState(awaited)))
     }
@@ -77,7 +77,7 @@ impl AwaitedState {
     }
 }
 
-/// The offset after the first such key that follows the last change. Samples from the end on find that change.
+/// Samples the file backwards until it meets a change, and gives the offset after the next [`KEY`].
 fn guess_start(file: &FileReader, size: u64) -> Option<u64> {
     let mut buffer = vec![0; SAMPLE + KEY.len()];
     let mut end_of = |text: &[u8], start: u64| {

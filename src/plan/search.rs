@@ -199,7 +199,7 @@ impl Plan {
         self.search.secrets(&self.in_hand(origin, reading))
     }
 
-    /// Whether the search has ended, and found no mark and no secret in this entry of a saved plan.
+    /// Whether the search has concluded that this entry of a saved plan has no secret of its own.
     pub(super) fn has_cleared(&self, entry: &SavedEntry) -> bool {
         self.search.has_cleared(entry.offset())
     }

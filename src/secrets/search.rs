@@ -175,7 +175,8 @@ impl Search {
         self.is_on_demand
     }
 
-    /// Whether the workers are done, and none has [suspected](Inspector::suspect) the entry at `offset`.
+    /// Whether the search has concluded with no [suspicion](Inspector::suspect) of the entry at `offset`.
+    /// A search on demand clears nothing.
     pub fn has_cleared(&self, offset: u64) -> bool {
         !self.is_on_demand && self.suspects.get().is_some_and(|it| !it.contains(&offset))
     }

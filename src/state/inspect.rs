@@ -49,16 +49,22 @@ impl EntryInspection<'_> {
 
     fn may_hold_secret(&self, json: &[u8]) -> Option<bool> {
         let StateReading { policy, schemas, .. } = self.reading;
-        let keys = [b"mode", b"type"];
-        let mut texts = [None, None];
-        RawMembers::split(json, |key, rest| {
-            let length = length(rest)?;
+        let (keys, mut texts, mut is_settled) = ([b"mode", b"type"], [None, None], false);
+        let ends_in_a_list = json.strip_suffix(b"}")?.trim_ascii_end().ends_with(b"]");
+        let walked = RawMembers::split(json, |key, rest| {
+            // Terraform writes the instances last, so they need no scan for what may follow them.
+            is_settled = key == b"instances" && ends_in_a_list && texts.iter().all(Option::is_some);
+            let length = (!is_settled).then(|| length(rest))??;
             if let Some(slot) = keys.iter().position(|it| *it == key) {
+                // As in the parser, the last of a repeated key counts.
                 texts[slot] = unquoted(str::from_utf8(&rest[..length]).ok()?);
             }
-            texts.iter().any(Option::is_none).then_some(length)
+            Some(length)
         });
-        let [Some(mode), Some(resource_type)] = texts else { return None };
+        let ([Some(mode), Some(resource_type)], true) = (texts, is_settled || walked.is_some())
+        else {
+            return None;
+        };
         Some(
             policy.suspects(&resource_type)
                 || schemas.may_hold_sensitive(&mode, &resource_type)

@@ -61,7 +61,7 @@ impl ResourceRun {
         while !rest.is_empty() {
             let start = (bytes.len() - rest.len()) as u64;
             let size = known.next().map(|&it| it as usize).or_else(|| length(rest));
-            // Only a number or a word needs what follows it to end.
+            // `length` finds no end for a number or a word that is the run's last element.
             let bytes = rest.split_off(..size.unwrap_or(rest.len())).ok_or_else(invalid_entry)?;
             take(Piece { bytes, offset: self.range.start + start })
                 .map_err(|error| error.at(start))?;

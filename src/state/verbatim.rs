@@ -9,7 +9,9 @@ use super::entry::provider_in;
 use super::object::{Object, VerbatimFields};
 use crate::engine::Origin;
 use crate::error::Result;
-use crate::json::{Compacted, RawMembers, check_utf8, first_escaped, string_length, unquoted};
+use crate::json::{
+    Compacted, RawMembers, check_utf8, first_escaped, skip_space, string_length, unquoted,
+};
 use crate::row::InstanceKey;
 use crate::secrets::{KnownSecrets, Masker, Policy};
 
@@ -70,7 +72,6 @@ struct Instance<'a> {
 }
 
 /// A method that takes the `rest` of the resource's text reads the value there, and gives its length.
-/// As in the parser, the last of a repeated key counts.
 struct ResourceWalk<'a, 'w> {
     json: &'a str,
     masker: &'w Masker<'w>,
@@ -93,7 +94,8 @@ impl<'a> ResourceWalk<'a, '_> {
                 b"instances" => return None,
                 _ => return self.other(key, rest),
             };
-            self.string(rest, |text| *name = Some(text))
+            // The search may have gone by the first of two such keys.
+            name.is_none().then(|| self.string(rest, |text| *name = Some(text)))?
         })?;
         Some(resource)
     }
@@ -161,8 +163,8 @@ impl<'a> ResourceWalk<'a, '_> {
 fn elements(array: &[u8], mut element: impl FnMut(&[u8]) -> Option<usize>) -> Option<usize> {
     let mut rest = array.strip_prefix(b"[")?;
     loop {
-        rest = rest.trim_ascii_start();
-        match rest.get(element(rest)?..)?.trim_ascii_start() {
+        rest = &rest[skip_space(rest, 0)..];
+        match rest.get(skip_space(rest, element(rest)?)..)? {
             [b',', more @ ..] => rest = more,
             [b']', after @ ..] => return Some(array.len() - after.len()),
             _ => return None,

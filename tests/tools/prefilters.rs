@@ -305,8 +305,11 @@ fn changes_after_an_unusual_one_are_read_again_alike() {
 /// What a tool prints and how it ends for a file, which must be the same with the fast paths off.
 #[track_caller]
 fn of_file(tool: &str, file: &str) -> Run {
-    let script =
-        |setting| format!("f=$(mktemp); cat > $f; {setting} {tool} < $f; s=$?; rm $f; exit $s");
+    let script = |setting| {
+        format!(
+            "d=$(mktemp -d) && cd $d && cat > input && {setting} {tool} input; s=$?; rm -r $d; exit $s"
+        )
+    };
     let [fast, plain] = ["", "TFPIPE_PLAIN=1"].map(|setting| feed(&script(setting), file));
     let difference =
         fast.lines().into_iter().zip(plain.lines()).find(|(fast, plain)| fast != plain);
@@ -375,6 +378,8 @@ fn a_large_plan_is_read_to_its_end_though_its_prior_state_is_scanned_ahead() {
     let (plan, tool) = (large_plan("", ""), "tfplan-filter --print address");
     assert_eq!(of_file(tool, &plan.repeat(2)).ok().stdout, "a.n0\noutput.o\n".repeat(2));
     of_file(tool, &plan.replace(r#""complete":false"#, r#""errored":true"#)).exits(2);
+    let of_stdin = format!("f=$(mktemp); cat > $f; ({tool}; cat) < $f; rm $f");
+    assert_eq!(feed(&of_stdin, &plan).ok().stdout, "a.n0\noutput.o\n");
     assert!(of_file(tool, &plan[..plan.len() - 100]).exits(2).stderr.contains("cut off"));
     let broken = of_file("tfplan-flatten", &large_plan("", ","));
     assert!(broken.exits(2).stderr.contains("expected a value"));
@@ -417,4 +422,33 @@ fn a_state_is_read_again_alike_from_its_notes() {
     let state = state(&resources);
     let place = format!("byte {}", state.find(&resources[200]).unwrap());
     assert!(feed("tfstate-cat", &state).exits(2).stderr.contains(&place));
+}
+
+#[test]
+fn a_resource_is_searched_by_the_last_of_its_repeated_types() {
+    let (first, last) =
+        (r#""mode":"managed","name":"b","type":"a""#, r#""type":"aws_ssm_parameter""#);
+    let secret = "CANARY-1-Zq8xW3vT6yR1uP4s";
+    let (provider, instances) = (
+        r#""provider":"provider[\"a/b/a\"]""#,
+        format!(r#""instances":[{{"attributes":{{"value":"{secret}"}}}}]"#),
+    );
+    let repeater =
+        format!(r#"{{{first},{provider},"instances":[{{"attributes":{{"v":"use {secret}"}}}}]}}"#);
+    let state = |resources: String| {
+        format!(r#"{{"version":4,"terraform_version":"1.15.5","resources":[{resources}]}}"#)
+    };
+    for members in
+        [[last, provider, &instances], [provider, last, &instances], [provider, &instances, last]]
+    {
+        check(
+            "tfstate-cat",
+            state(format!("{repeater},{{{first},{}}}", members.join(","))).as_bytes(),
+        );
+    }
+    let run = feed("tfstate-cat", state(format!(r#"{{{first},{instances},{last},"z":[]}}"#))).ok();
+    assert_eq!((run.rows().len(), canaries(&run.stdout)), (1, vec![]));
+    for end in ["}\x0c]}", "}]\x0c}", "\x0c}]}"] {
+        feed("tfstate-cat", state(repeater.replace("}]}", end))).refuses(&["not valid JSON"]);
+    }
 }
