@@ -64,6 +64,8 @@ impl<'a> Address<'a> {
                 (end, key) = (key_end, Key::parse(step)?);
             }
             if count == 2 && names[0] == "module" {
+                // Most addresses have one module, and a plan's are all held while it is sorted.
+                modules.reserve_exact(usize::from(modules.is_empty()));
                 modules.push((name, std::mem::replace(&mut key, Key::None)));
                 (module, count) = (&text[..end], 0);
             }

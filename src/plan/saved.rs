@@ -39,18 +39,19 @@ pub fn first_pass<F: TakesPlanJobs>(
         true => read_code(&archive, saved, feed.origin(), reading),
         false => PlanCode::Absent,
     };
-    // One worker finds the `.tf` files while the others search, or they would all wait for that later.
-    let changed = || saved.entries(EntryList::Changes).iter().find(|it| it.actions != ["no-op"]);
-    let names_places = reading.is_report() && needs.code;
-    if let Some(address) = names_places.then(|| saved.address_text(changed()?)).flatten() {
-        feed.push(PlanJob::FindFile(code.clone(), address.to_owned()), Piece::NONE)?;
-        feed.weigh(saved.size() / 4)?;
-    }
     let shared =
         || Arc::new(SavedCode::new(code.clone(), needs.joins.then(|| Arc::clone(&archive))));
     let shared = reading.wants_code().then(shared);
-    let plan = search.map(|search| PlanSearch::new(search).of_saved((archive, saved), code, feed));
-    Ok(OpenedPlan { plan: plan.transpose()?, code: shared })
+    let searched = |search| PlanSearch::new(search).of_saved((archive, saved), code.clone(), feed);
+    let plan = search.map(searched).transpose()?;
+    // One worker finds the `.tf` files while the others end the search, or they would all wait for that later.
+    let changed = || saved.entries(EntryList::Changes).iter().find(|it| it.actions != ["no-op"]);
+    let names_places = reading.is_report() && needs.code;
+    if let Some(address) = names_places.then(|| saved.address_text(changed()?)).flatten() {
+        feed.push(PlanJob::FindFile(code, address.to_owned()), Piece::NONE)?;
+        feed.weigh(saved.size() / 4)?;
+    }
+    Ok(OpenedPlan { plan, code: shared })
 }
 
 impl OpenedPlan {

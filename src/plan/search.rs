@@ -146,12 +146,13 @@ impl PlanSearch {
     }
 }
 
-/// The parts of a saved plan that may hold secrets. The state takes longest, so it comes first.
+/// The parts of a saved plan that may hold secrets. The variables and the state share the first job:
+/// both need the code parsed, and the state takes longest.
 fn saved_parts(archive: &Arc<Archive>, saved: &SavedPlan, code: &PlanCode) -> Vec<PlanPart> {
     use EntryList::{Changes, Deferred, Drift, Invocations, Outputs};
     let state = || PlanPart::SavedState(Arc::clone(archive), code.clone());
-    let mut parts = Vec::from_iter(archive.has_state().then(state));
-    parts.push(PlanPart::SavedVariables(code.clone()));
+    let mut parts = vec![PlanPart::SavedVariables(code.clone())];
+    parts.extend(archive.has_state().then(state));
     for list in [Drift, Changes, Deferred, Outputs, Invocations] {
         let (entries, mut start, mut size) = (saved.entries(list), 0, 0);
         for (position, entry) in entries.iter().enumerate() {

@@ -170,7 +170,16 @@ impl SavedPlan {
     }
 
     fn list_entries(&mut self, bytes: &[u8], is_refresh_only: bool) -> Result<()> {
-        let mut ranked: [Vec<(SortKey<'_>, SavedEntry)>; EntryList::ALL.len()] = Default::default();
+        // A list that grew would be copied, to pages that must each be mapped first.
+        let mut counts = [0; EntryList::ALL.len()];
+        for field in fields(bytes) {
+            let list = EntryList::of_field(field?.0, self.is_opentofu);
+            list.into_iter().for_each(|list| counts[list as usize] += 1);
+        }
+        if counts.iter().any(|&count| count > MAX_ENTRIES) {
+            return Err(too_many());
+        }
+        let mut ranked = counts.map(Vec::<(SortKey<'_>, SavedEntry)>::with_capacity);
         let place = |part: &[u8]| {
             let start = bytes.element_offset(part.first()?)? as u32;
             Some(start..start + part.len() as u32)
@@ -202,16 +211,14 @@ impl SavedPlan {
                 ["no-op"] => list == EntryList::Drift && !is_refresh_only,
                 _ => false,
             };
-            if ranked[list as usize].len() >= MAX_ENTRIES {
-                return Err(too_many());
-            }
             if !is_left_out {
                 ranked[list as usize].push((rank, entry));
             }
         }
-        for (list, mut entries) in EntryList::ALL.into_iter().zip(ranked) {
-            entries.sort_unstable_by(|a, b| (&a.0, a.1.bytes.start).cmp(&(&b.0, b.1.bytes.start)));
-            self.lists[list as usize] = entries.into_iter().map(|(_, entry)| entry).collect();
+        for (list, entries) in EntryList::ALL.into_iter().zip(ranked) {
+            let mut order = Vec::from_iter(&entries);
+            order.sort_by(|a, b| a.0.cmp(&b.0));
+            self.lists[list as usize] = order.into_iter().map(|(_, entry)| entry.clone()).collect();
         }
         Ok(())
     }
