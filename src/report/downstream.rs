@@ -47,7 +47,9 @@ pub fn read_outputs(
     for output in changed {
         by_plan.entry((&output.file, output.document)).or_default().insert(&output.name);
     }
-    if by_plan.is_empty() {
+    let folder = changed.iter().find_map(|output| repository.folder_for(&output.file));
+    // Outside a checkout, only another plan can read an output.
+    if by_plan.is_empty() || folder.is_none() && stacks.len() < 2 {
         return Vec::new();
     }
     // The stacks that have a plan come first, so a plan's position is that of its stack.
@@ -60,7 +62,6 @@ pub fn read_outputs(
             Box::new(|| outline_files(replay, section.clone())) as Box<dyn Fn() -> _>
         }),
     });
-    let folder = changed.iter().find_map(|output| repository.folder_for(&output.file));
     let readers = output_readers(plans.collect(), folder, &|| repository.folders_with_code());
     readers
         .iter()

@@ -128,7 +128,7 @@ fn whole_fact(attribute: &Attribute, extras: Text, full: bool) -> AttributeFact<
     };
     let (before, after) = (attribute.before.as_json(), attribute.after.as_json());
     let both = || value(before, Tone::Red, most).then(" → ", value(after, Tone::Green, most));
-    let remark = |words: &str| Text::new(Tone::Faint, words);
+    let remark = |words: &'static str| Text::new(Tone::Faint, words);
     let diff = line_diff(attribute, full);
     let (sign, mut said) = match attribute.change {
         Change::Added => ('+', value(after, Tone::Green, most)),
@@ -148,10 +148,10 @@ fn whole_fact(attribute: &Attribute, extras: Text, full: bool) -> AttributeFact<
     };
     let layout = diff.as_ref().and_then(|diff| diff.remark.as_deref());
     if diff.is_some() {
-        said = layout.map(remark).unwrap_or_default();
+        said = layout.map(|it| Text::new(Tone::Faint, it.to_owned())).unwrap_or_default();
     }
     if let Some(words) = slight_difference(attribute).filter(|_| layout.is_none()) {
-        said = said.then("  ", remark(&format!("({words})")));
+        said = said.then("  ", Text::new(Tone::Faint, format!("({words})")));
     }
     let form = match sign {
         _ if attribute.forces_replacement => Form::Forcing,

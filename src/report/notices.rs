@@ -77,7 +77,7 @@ impl NoticeList<'_> {
         self.push(
             level,
             NoticeKind::General,
-            Text::new(Tone::Plain, words),
+            Text::new(Tone::Plain, words.into()),
             details.into_iter().map(NoticeDetail::from).collect(),
         );
     }
@@ -165,7 +165,7 @@ impl NoticeList<'_> {
                 let stack = error.file().unwrap_or_default();
                 NoticeDetail {
                     text: quoted(Tone::Strong, stack)
-                        .then(": ", Text::new(Tone::Plain, error.message())),
+                        .then(": ", Text::new(Tone::Plain, error.message().to_owned())),
                     below: self.planning_errors(stack),
                 }
             });

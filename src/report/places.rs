@@ -213,7 +213,7 @@ impl Links {
     }
 }
 
-fn listed(lead: &str, parts: impl ExactSizeIterator<Item = Text>) -> Text {
+fn listed(lead: &'static str, parts: impl ExactSizeIterator<Item = Text>) -> Text {
     let (all, mut text) = (parts.len(), Text::default());
     if all > 0 {
         text = text.say(Tone::Faint, lead).then("", Text::join(", ", parts.take(MOST_NAMED)));

@@ -1,5 +1,7 @@
 //! The report for a terminal, or as plain text.
 
+use std::iter::repeat_n;
+
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
@@ -104,11 +106,11 @@ impl View<'_> {
 
     /// Writes `text` after `mark`. Where it must go on to further lines, those hang.
     fn write(&mut self, indent: usize, mark: Text, text: &Text) {
-        let mark_width = mark.plain().width();
+        let mark_width: usize = mark.0.iter().map(|span| span.text.width()).sum();
         let (margin, hang) = (indent + mark_width, if mark_width > 2 { 0 } else { 2 });
         let lines = wrap(text, self.width - margin, hang, self.screen.width.is_some());
         for (place, pieces) in lines.iter().enumerate() {
-            self.out += &" ".repeat(if place == 0 { indent } else { margin + hang });
+            self.out.extend(repeat_n(' ', if place == 0 { indent } else { margin + hang }));
             for span in mark.0.iter().filter(|_| place == 0) {
                 self.paint(span.tone, &span.text);
             }
@@ -137,7 +139,7 @@ impl View<'_> {
     fn rule(&mut self, tone: Tone, heading: &str) {
         self.space();
         let rest = self.width.min(PAGE).saturating_sub(heading.width() + 4);
-        let rule = Text::new(tone, "── ").say(Tone::Strong, heading);
+        let rule = Text::new(tone, "── ").say(Tone::Strong, heading.to_owned());
         self.write(0, Text::default(), &rule.say(tone, format!(" {}", "─".repeat(rest))));
         self.space();
     }
@@ -213,7 +215,9 @@ impl View<'_> {
             let remark = stack.remark().map(|remark| Text::new(Tone::Strong, remark));
             let gap = " ".repeat(widest.min(self.width / 2).saturating_sub(stack.name.width()) + 2);
             let counts = Text::join(", ", remark.into_iter().chain(counts));
-            self.write(2, Text::default(), &quoted(Tone::Cyan, &stack.name).then(&gap, counts));
+            let name = quoted(Tone::Cyan, &stack.name);
+            let name = if counts.is_empty() { name } else { name.say(Tone::Faint, gap) };
+            self.write(2, Text::default(), &name.then("", counts));
         }
         if let Some(words) = left_out {
             self.write(2, Text::default(), &Text::new(Tone::Faint, words));

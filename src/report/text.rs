@@ -54,7 +54,7 @@ pub enum Wording {
 pub struct Span {
     pub tone: Tone,
     pub wording: Wording,
-    pub text: String,
+    pub text: Cow<'static, str>,
     /// A URL, with no character that could end it in Markdown or in a terminal.
     pub link: Option<Box<str>>,
 }
@@ -66,12 +66,13 @@ impl Span {
 
     /// Its text, with a space for each [`GLUE`] in our own words.
     pub fn written(&self) -> Cow<'_, str> {
-        if self.is_quoted() || self.text.is_ascii() {
-            Cow::Borrowed(&self.text)
-        } else {
-            self.text.replace(GLUE, " ").into()
-        }
+        if self.is_quoted() { Cow::Borrowed(&self.text) } else { without_glue(&self.text) }
     }
+}
+
+/// Words of our own, with a space for each [`GLUE`].
+pub fn without_glue(words: &str) -> Cow<'_, str> {
+    if words.is_ascii() { words.into() } else { words.replace(GLUE, " ").into() }
 }
 
 /// One line, without control characters.
@@ -79,12 +80,12 @@ impl Span {
 pub struct Text(pub Vec<Span>);
 
 impl Text {
-    pub fn new(tone: Tone, words: impl Into<String>) -> Text {
+    pub fn new(tone: Tone, words: impl Into<Cow<'static, str>>) -> Text {
         Text::default().say(tone, words)
     }
 
     /// Adds words of our own.
-    pub fn say(mut self, tone: Tone, words: impl Into<String>) -> Text {
+    pub fn say(mut self, tone: Tone, words: impl Into<Cow<'static, str>>) -> Text {
         self.0.push(Span { tone, wording: Wording::Ours, text: words.into(), link: None });
         self
     }
@@ -98,7 +99,7 @@ impl Text {
         self.0.push(Span {
             tone,
             wording: Wording::Quoted,
-            text: visible(text),
+            text: visible(text).into(),
             link: url.map(Into::into),
         });
         self
@@ -107,20 +108,23 @@ impl Text {
     /// A sentence of the user's, on one line.
     pub fn prose(tone: Tone, sentence: &str) -> Text {
         let text = visible(&sentence.split_ascii_whitespace().collect::<Vec<_>>().join(" "));
-        let span = Span { tone, wording: Wording::Prose, text, link: None };
+        let span = Span { tone, wording: Wording::Prose, text: text.into(), link: None };
         Text(Vec::from_iter(Some(span).filter(|span| !span.text.is_empty())))
     }
 
     /// Adds more, with `gap` between the two unless either is empty.
-    pub fn then(mut self, gap: &str, more: Text) -> Text {
-        if !self.is_empty() && !more.is_empty() && !gap.is_empty() {
+    pub fn then(mut self, gap: &'static str, more: Text) -> Text {
+        if self.is_empty() {
+            return more;
+        }
+        if !more.is_empty() && !gap.is_empty() {
             self = self.say(Tone::Faint, gap);
         }
         self.0.extend(more.0);
         self
     }
 
-    pub fn join(gap: &str, parts: impl IntoIterator<Item = Text>) -> Text {
+    pub fn join(gap: &'static str, parts: impl IntoIterator<Item = Text>) -> Text {
         parts.into_iter().fold(Text::default(), |all, part| all.then(gap, part))
     }
 

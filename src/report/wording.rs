@@ -34,13 +34,13 @@ pub fn repeated(report: &Report, entries: &[&ReportEntry], tone: Tone, most_name
 
 /// Why it changes, in which order, and what else happens to it.
 pub fn explanation(resource: &Resource) -> Text {
-    let say = |words: &str| Text::new(Tone::Plain, words);
+    let say = |words: &'static str| Text::new(Tone::Plain, words);
     let (action, actions) = (resource.action, &resource.actions);
     let parts = [
         (resource.source == Source::Drift && action == Action::Delete)
             .then(|| say("destroyed outside Terraform")),
         (resource.source == Source::Deferred)
-            .then(|| say(&format!("{} deferred", action_word(action)))),
+            .then(|| Text::new(Tone::Plain, format!("{} deferred", action_word(action)))),
         (action == Action::Invoke)
             .then(|| say("runs during apply, and the plan does not say what it does")),
         (action == Action::Other).then(|| {

@@ -1,12 +1,14 @@
 //! Breaks text into lines of a given width.
 
+use std::borrow::Cow;
+
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::text::{GLUE, Text, Tone};
+use super::text::{Text, Tone, without_glue};
 
 /// A tone, and a link if there is one.
 pub type Look<'a> = (Tone, Option<&'a str>);
-pub type Pieces<'a> = Vec<(Look<'a>, String)>;
+pub type Pieces<'a> = Vec<(Look<'a>, Cow<'a, str>)>;
 
 /// Breaks at the spaces in our own words. What is quoted stays whole if it fits on a line; if
 /// not, it is cut if `cuts`, and otherwise sticks out. Lines after the first are `hang` narrower.
@@ -17,9 +19,7 @@ pub fn wrap(text: &Text, width: usize, hang: usize, cuts: bool) -> Vec<Pieces<'_
     if text.0.iter().map(|span| span.text.len()).sum::<usize>() <= width {
         let spans = text.0.iter().filter(|span| !span.text.is_empty());
         return vec![
-            spans
-                .map(|span| ((span.tone, span.link.as_deref()), span.written().into_owned()))
-                .collect(),
+            spans.map(|span| ((span.tone, span.link.as_deref()), span.written())).collect(),
         ];
     }
     for (gap, word) in words(text) {
@@ -44,7 +44,7 @@ fn words(text: &Text) -> Vec<(usize, Pieces<'_>)> {
     for span in &text.0 {
         let look = (span.tone, span.link.as_deref());
         if span.is_quoted() {
-            word.push((look, span.text.clone()));
+            word.push((look, Cow::Borrowed(&*span.text)));
             continue;
         }
         for (place, part) in span.text.split(' ').enumerate() {
@@ -52,7 +52,7 @@ fn words(text: &Text) -> Vec<(usize, Pieces<'_>)> {
                 words.push((std::mem::take(&mut gap), std::mem::take(&mut word)));
             }
             gap += usize::from(place > 0);
-            word.extend((!part.is_empty()).then(|| (look, part.replace(GLUE, " "))));
+            word.extend((!part.is_empty()).then(|| (look, without_glue(part))));
         }
     }
     words.extend((!word.is_empty()).then_some((gap, word)));
@@ -72,9 +72,9 @@ impl<'a> Page<'a> {
         self.left = self.left.saturating_sub(piece.width());
         match self.line.last_mut() {
             Some((last, text)) if *last == look || piece == " " && last.1.is_none() => {
-                text.push_str(piece)
+                text.to_mut().push_str(piece)
             }
-            _ => self.line.push((look, piece.to_owned())),
+            _ => self.line.push((look, piece.to_owned().into())),
         }
     }
 
