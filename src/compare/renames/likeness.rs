@@ -23,7 +23,11 @@ const PLACES: [&str; 3] = ["region", "location", "project"];
 /// The attributes by which other resources refer to an object.
 pub const IDENTIFIERS: [&str; 3] = ["id", "arn", "self_link"];
 
+/// The room with which an object's lists start. To grow them step by step would take longer than to fill them.
+const ROOM: usize = 128;
+
 /// One of an old object's own strings, which may name another object.
+#[derive(Clone)]
 pub(super) struct Reference {
     pub key: u64,
     pub text: u64,
@@ -46,7 +50,7 @@ impl Reference {
 }
 
 /// A create is like a delete if the delete has every hash that the create has.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Likeness {
     /// A hash of each value with its path.
     pub(super) values: Vec<u64>,
@@ -64,7 +68,7 @@ pub struct Likeness {
 }
 
 /// The attributes that the hashes of a new object belong to. A list counts as one attribute.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct AttributePaths {
     /// The masked paths.
     texts: TextList,
@@ -100,14 +104,12 @@ impl Likeness {
         let is_null_resource = resource_type == NULL_RESOURCE;
         let scope = hash(if is_null_resource { TERRAFORM_DATA } else { resource_type });
         let (mut likeness, mut trail) = (Likeness::default(), Trail::new(""));
-        // To grow these lists step by step would take longer than to fill them.
-        let count = object.written_members().filter(|(_, it)| !(is_new && it.is_null())).count();
-        values.hashes.reserve_exact(count);
-        likeness.unknown.reserve_exact(unknown.map_or(0, Value::width));
-        likeness.strings.reserve_exact(if is_new { 0 } else { count / 3 });
+        values.hashes.reserve_exact(ROOM);
+        likeness.unknown.reserve_exact(if is_new { ROOM } else { 0 });
+        likeness.strings.reserve_exact(if is_new { 0 } else { ROOM / 4 });
         if mask.is_some() {
-            let texts = TextList::with_capacity(count, 16 * count);
-            values.paths = AttributePaths { texts, ends: Vec::with_capacity(count) };
+            let texts = TextList::with_capacity(ROOM, 8 * ROOM);
+            values.paths = AttributePaths { texts, ends: Vec::with_capacity(ROOM) };
         }
         for (key, [value, unknown]) in join([Some(object), unknown]) {
             let text = value.and_then(Value::as_str).filter(|text| !text.is_empty());
@@ -146,13 +148,15 @@ impl Likeness {
         // No type moves to `null_resource`, so a new one asks for a hash that only an old one has.
         values.hashes.extend(is_null_resource.then(|| hash(NULL_RESOURCE)));
         likeness.unknown.sort_unstable();
-        Likeness {
+        let roomy = Likeness {
             values: values.hashes,
             tags: tags.hashes,
             is_telling: values.telling > 0,
             paths: values.paths,
             ..likeness
-        }
+        };
+        // A clone has no spare room, and the next object reuses the memory of these lists.
+        roomy.clone()
     }
 
     /// Each attribute whose path was recorded. A map comes after its members, with the hash of its keys.

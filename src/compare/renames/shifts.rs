@@ -90,8 +90,9 @@ impl IndexedChange {
             stack: planned.origin.stack.name.clone(),
             address,
             action: change.action,
-            old,
-            new,
+            // These lists are kept for every change, so their spare room is left behind.
+            old: old.to_vec(),
+            new: new.to_vec(),
             label,
         })
     }

@@ -1,6 +1,6 @@
 //! A list of short texts in two allocations, since a large plan has such lists for each of its objects.
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TextList {
     /// The texts, end to end.
     joined: String,
