@@ -251,7 +251,9 @@ impl<F: DocumentReader, Done: Default> Feed<F> for Feeder<'_, F, Done> {
             return Ok(());
         }
         let batch = std::mem::replace(&mut self.batch, Batch::new());
-        let weight = batch.bytes.len() + batch.outside;
+        // The rows of JSON can take three times its bytes. A saved plan's weight is mostly the plan itself.
+        let factor = if self.origin.saved.is_some() { 1 } else { 2 };
+        let weight = factor * (batch.bytes.len() + batch.outside);
         self.queue.submit(batch, weight).inspect_err(|_| self.halted = true)
     }
 

@@ -10,8 +10,8 @@ use super::usual_change::{RunEnvelopes, unpack_all};
 use crate::engine::SharedReplay;
 use crate::error::Result;
 
-/// The envelopes of this many changes take 7 MiB. Those of any more are found again in the second pass.
-const MAX_ENVELOPES: usize = 64 << 10;
+/// The envelopes of this many changes take 5 MiB. Those of any more are found again in the second pass.
+const MAX_ENVELOPES: usize = 48 << 10;
 /// Spans that lie closer than this are read at once, since a system call costs as much as a few pages.
 const NEAR: u32 = 4 << 10;
 
