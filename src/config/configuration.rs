@@ -15,6 +15,7 @@ use super::tracer::Tracer;
 use super::tree::{BlockId, ModuleId, ModuleTree, ROOT};
 use crate::error::{Error, Result};
 use crate::json::OwnedValue;
+use crate::parallel::briefly;
 use crate::path::{Address, Key, Mode};
 use crate::saved::{Archive, SavedPlan, TargetState};
 
@@ -162,7 +163,8 @@ impl Configuration {
         if expansion.is_empty() {
             return Tracer::default().trace(expansion);
         }
-        self.tracer.lock().unwrap_or_else(PoisonError::into_inner).trace(expansion)
+        let waited = || self.tracer.lock().unwrap_or_else(PoisonError::into_inner);
+        briefly(|| self.tracer.try_lock().ok()).unwrap_or_else(waited).trace(expansion)
     }
 }
 

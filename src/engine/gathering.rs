@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
+use crate::parallel::briefly;
+
 #[derive(Default)]
 pub struct Gathering<T> {
     progress: Mutex<Progress<T>>,
@@ -34,7 +36,8 @@ impl<T> Gathering<T> {
     where
         T: Default,
     {
-        let mut progress = self.progress();
+        let ended = || Some(self.progress()).filter(|it| it.returned == it.issued);
+        let mut progress = briefly(ended).unwrap_or_else(|| self.progress());
         progress.is_awaited = true;
         let ended = self.has_ended.wait_while(progress, |it| it.returned < it.issued);
         std::mem::take(&mut ended.unwrap_or_else(PoisonError::into_inner).value)

@@ -22,12 +22,25 @@ use crate::error::{Code, Error, Result};
 const WAITING_PER_WORKER: usize = 2;
 const MAX_BYTES_IN_FLIGHT: usize = 4 << 20;
 const MAX_RESULTS_WAITING: usize = 256;
+/// How often [`briefly`] tries, which takes a fraction of a millisecond.
+const ATTEMPTS: usize = 500;
 
 /// How many threads to use when `asked` for that many; 0 leaves it to us.
 pub fn threads(asked: usize) -> usize {
     // One thread reads, and it cannot feed more than a few.
     let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
     if asked == 0 { cores() } else { asked.min(MAX_RESULTS_WAITING) }
+}
+
+/// Tries for a moment, for a caller that would otherwise sleep. To wake a thread takes longer than
+/// many of the waits in a run of a few milliseconds.
+pub fn briefly<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    (0..ATTEMPTS).find_map(|_| {
+        attempt().or_else(|| {
+            thread::yield_now();
+            None
+        })
+    })
 }
 
 /// Where a producer puts its jobs.
