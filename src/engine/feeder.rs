@@ -127,6 +127,10 @@ impl<'q, F: DocumentReader, Done: Default> Feeder<'q, F, Done> {
     }
 
     pub(super) fn read_saved(&mut self, format: &F, archive: Archive) -> Result<()> {
+        // A plan of several batches will need the threads, which can start while it is inflated.
+        if archive.plan_size() > BATCH as u64 {
+            self.queue.start_threads().inspect_err(|_| self.halted = true)?;
+        }
         let (plan, archive) = (Arc::new(SavedPlan::read(&archive)?), Arc::new(archive));
         (self.file, self.saved) = (None, Some((Arc::clone(&archive), Arc::clone(&plan))));
         Arc::make_mut(&mut self.origin).saved = Some(Arc::clone(&plan));

@@ -45,6 +45,9 @@ pub fn briefly<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
 
 /// Where a producer puts its jobs.
 pub trait Queue<Job> {
+    /// Starts the threads now, so that they are ready when the first job comes.
+    fn start_threads(&mut self) -> Result<()>;
+
     /// Adds a job that holds `weight` bytes. It fails when the consumer has.
     fn submit(&mut self, job: Job, weight: usize) -> Result<()>;
 
@@ -184,6 +187,11 @@ impl<'l, 'scope, Job: Send, Done: Send> OrderedQueue<'l, 'scope, Job, Done> {
 }
 
 impl<Job: Send, Done: Send> Queue<Job> for OrderedQueue<'_, '_, Job, Done> {
+    fn start_threads(&mut self) -> Result<()> {
+        let mut unstarted = self.pool.iter_mut().flat_map(|pool| pool.unstarted.drain(..));
+        unstarted.try_for_each(worker::start).map_err(cannot_start)
+    }
+
     fn submit(&mut self, job: Job, weight: usize) -> Result<()> {
         let waiting = self.waiting;
         let (receiver, count) = waiting.add(job);
@@ -192,7 +200,7 @@ impl<Job: Send, Done: Send> Queue<Job> for OrderedQueue<'_, '_, Job, Done> {
         match &mut self.pool {
             Some(pool) if count <= pool.room => {
                 pool.scope.spawn(|_| _ = waiting.do_oldest());
-                pool.unstarted.drain(..).try_for_each(worker::start).map_err(cannot_start)?;
+                self.start_threads()?;
             }
             _ => _ = waiting.do_oldest(),
         }

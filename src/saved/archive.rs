@@ -130,6 +130,11 @@ impl Archive {
         Some(self.inflate(&self.plan)?).filter(|plan| !is_zip(plan)).ok_or_else(other_zip)
     }
 
+    /// The inflated size that the zip's directory claims for that message.
+    pub fn plan_size(&self) -> u64 {
+        self.plan.packing.size
+    }
+
     pub fn has_state(&self) -> bool {
         self.state.is_some()
     }
