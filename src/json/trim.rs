@@ -4,7 +4,7 @@ use super::bytes::{next_escaped, skip_space};
 use super::extent::inlined_length;
 use super::value::sorts_before;
 
-/// One member of an object, by its offsets there.
+/// A key and its value in an object's JSON. The offsets count from the object's opening brace.
 #[derive(Clone, Copy)]
 struct Member<'a> {
     key: &'a [u8],
@@ -57,7 +57,7 @@ pub fn without_common_members(
     };
     let (mut at, mut last_key) = ([skip_space(old, 1), skip_space(new, 1)], &[][..]);
     while at != [old.len(), new.len()] {
-        // One comparison finds a whole run of common members, with the commas after them.
+        // The members inside the common prefix of both texts are equal, so only the old text is split there.
         let alike_until = at[0] + common_prefix(old.get(at[0]..)?, new.get(at[1]..)?);
         let mut ours = None;
         while at[0] < old.len() {

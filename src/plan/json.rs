@@ -73,7 +73,7 @@ pub struct CutPriorState {
     pub parts: Vec<(PlanPart, OwnedPiece)>,
     pub sensitive_outputs: BTreeSet<String>,
     pub objects: PriorObjects,
-    /// It stands at the section's end.
+    /// A reader at the end of `prior_state`, from which the reading thread goes on.
     pub rest: FileReader,
 }
 

@@ -37,7 +37,8 @@ pub fn each_entry(
     mut take: impl FnMut(&mut JsonEntry<'_>) -> Result<()>,
 ) -> Result<()> {
     let (mut rest, mut known) = (run, known.iter());
-    // One check of the whole run is quicker than one of each entry, but does not tell which is at fault.
+    // UTF-8 is checked once for the whole run, which is quicker. If that fails, `text` is empty and
+    // each entry is checked by itself, so that the error names the right one.
     let text = simdutf8::basic::from_utf8(run).unwrap_or_default();
     while !rest.is_empty() {
         let start = run.len() - rest.len();

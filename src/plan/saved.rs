@@ -44,7 +44,8 @@ pub fn first_pass<F: TakesPlanJobs>(
     let shared = reading.wants_code().then(shared);
     let searched = |search| PlanSearch::new(search).of_saved((archive, saved), code.clone(), feed);
     let plan = search.map(searched).transpose()?;
-    // One worker finds the `.tf` files while the others end the search, or they would all wait for that later.
+    // The `.tf` files are found by a job of its own while the search for secrets ends. Otherwise
+    // every worker would wait for that at its first change.
     let changed = || saved.entries(EntryList::Changes).iter().find(|it| it.actions != ["no-op"]);
     let names_places = reading.is_report() && needs.code;
     if let Some(address) = names_places.then(|| saved.address_text(changed()?)).flatten() {

@@ -28,7 +28,7 @@ pub struct StateNotes {
 pub struct ResourceRun {
     pub release: Release,
     pub range: Range<u64>,
-    /// It is one resource, which is fed in parts.
+    /// Whether the run is a single resource that is too large for one job, and so is fed in parts.
     pub is_large: bool,
     lengths: Vec<u32>,
 }

@@ -302,7 +302,7 @@ fn changes_after_an_unusual_one_are_read_again_alike() {
     }
 }
 
-/// What a tool prints and how it ends for a file, which must be the same with the fast paths off.
+/// Runs `tool` on a named file, and asserts that its output and status are the same with the fast paths off.
 #[track_caller]
 fn of_file(tool: &str, file: &str) -> Run {
     let script = |setting| {
@@ -362,7 +362,7 @@ fn the_prior_state_of_a_large_plan_gives_its_secrets_wherever_it_is_scanned() {
     ] {
         let run = of_file("tfplan-flatten", &large_plan(between, &objects)).ok();
         assert_eq!((run.rows().len(), canaries(&run.stdout)), (2, vec![]));
-        // That is known only from a key after the prior state.
+        // The warning comes from `complete`, which follows `prior_state`, so reading went on after that section.
         assert!(run.stderr.contains("incomplete"), "{}", run.stderr);
     }
     // A secret in what only looks like the section is none of this plan's.

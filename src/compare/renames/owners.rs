@@ -15,7 +15,7 @@ type Owners<'a> = HashMap<(&'a str, u64, u64), Vec<usize>>;
 
 /// Each pair is the places of a delete and a create among the `candidates`.
 pub fn drop_orphans(candidates: &[RenameCandidate], pairs: &mut Vec<[usize; 2]>) {
-    // Pairs come in the order of their hashes. In that of the candidates they read memory from start to end.
+    // The pairs arrive in hash order. Sorted, they visit the candidates in memory order, with fewer cache misses.
     pairs.sort_unstable();
     let mut owners = Owners::default();
     owners.reserve(2 * pairs.len());

@@ -305,7 +305,8 @@ impl<S: Sink> Walk<'_, S> {
         }
     }
 
-    /// Likewise for an object that has no new side, as in a delete.
+    /// Reports the members of an object that has no new side, as in a delete. With nothing to pair
+    /// them with, each scalar is a removal and needs no comparison.
     #[inline(never)]
     fn old_members(&mut self, object: Marked<'_>, place: Place) {
         for (key, value) in object.value.members() {
